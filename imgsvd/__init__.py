@@ -1,0 +1,1 @@
+"""Image compression by SVD and PCA."""

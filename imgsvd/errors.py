@@ -1,0 +1,25 @@
+"""Everything that a user can get wrong. A message names the value, the cause and what to do."""
+
+
+class ImgsvdError(Exception):
+    """Base of every error that imgsvd raises on purpose."""
+
+
+class ArgumentError(ImgsvdError, ValueError):
+    """A value is out of range, or options conflict."""
+
+
+class ReadError(ImgsvdError):
+    """A source is missing, damaged or of a kind that is not supported."""
+
+
+class WriteError(ImgsvdError):
+    """A destination cannot be written, or its format cannot hold the picture."""
+
+
+class LimitError(ImgsvdError):
+    """The job is past the pixel limit or needs more memory than is free."""
+
+
+class TargetError(ImgsvdError):
+    """No file reaches the size or quality that was asked for."""

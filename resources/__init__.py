@@ -1,0 +1,1 @@
+"""The icon, the sample photographs and the desktop entry."""
