@@ -1,0 +1,28 @@
+"""Refusing work that would not fit, since Linux kills a process that runs out of memory."""
+
+from pathlib import Path
+
+from imgsvd.errors import LimitError
+
+_TRIFLE = 200_000_000
+_CGROUP = Path("/sys/fs/cgroup")
+
+
+def free_memory() -> int:
+    """Bytes that can still be had, within a container's limit if there is one."""
+    import psutil
+
+    free = int(psutil.virtual_memory().available)
+    try:
+        limit = int((_CGROUP / "memory.max").read_text())
+    except (OSError, ValueError):
+        return free
+    return min(free, limit - int(psutil.Process().memory_info().rss))
+
+
+def require_memory(needed: float, what: str) -> None:
+    if needed > _TRIFLE and needed > (free := free_memory()):
+        raise LimitError(
+            f"{what} needs about {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB is free. "
+            "Close other programs or use a smaller image."
+        )
