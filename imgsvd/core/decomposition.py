@@ -1,0 +1,280 @@
+"""A picture's decomposition, and everything that follows from choosing a rank."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from imgsvd.core import checks, patches, solvers
+from imgsvd.core.color import channel_matrix, mix, principal_axes, working_type
+from imgsvd.core.factors import Factors
+from imgsvd.core.memory import require_memory
+from imgsvd.core.metrics import decibels
+from imgsvd.core.noise import noise_threshold
+from imgsvd.core.parallel import CORES, in_threads, strips
+from imgsvd.errors import ArgumentError, TargetError
+from imgsvd.picture import Array, Picture, as_planes, store_rounded
+from imgsvd.progress import Progress, unwatched
+
+DEFAULT_COLORS = {"svd": "rgb", "pca": "rgb", "patch": "principal"}
+METHODS = tuple(DEFAULT_COLORS)
+COLORS = ("rgb", "principal")
+
+
+def full_rank(picture: Picture, method: str) -> int:
+    return patches.AREA if method == "patch" else min(picture.height, picture.width)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Decomposition:
+    """Made by `imgsvd.decompose`. Channel c holds `pixels @ axes[c]`."""
+
+    picture: Picture
+    method: str
+    color: str
+    axes: Array
+    channels: tuple[Factors, ...]
+    max_rank: int
+
+    def __repr__(self) -> str:
+        size = f"{self.picture.width} x {self.picture.height}"
+        return f"<Decomposition {self.method}, {self.color}, of {size} to rank {self.max_rank}>"
+
+    @property
+    def complete(self) -> bool:
+        return self.max_rank == full_rank(self.picture, self.method)
+
+    @cached_property
+    def singular_values(self) -> Array:
+        values = np.stack([channel.values for channel in self.channels])
+        values.flags.writeable = False
+        return values
+
+    @property
+    def nbytes(self) -> int:
+        return sum(channel.left.nbytes + channel.right.nbytes for channel in self.channels)
+
+    @cached_property
+    def _order(self) -> Array:
+        """Flat indices into `singular_values`, in the order that a growing rank takes them."""
+        values = self.singular_values
+        if self.color == "principal":
+            return np.argsort(-values.ravel(), kind="stable")
+        return np.arange(values.size).reshape(values.shape).T.ravel()
+
+    def _beyond_each_rank(self, power: int) -> Array:
+        """Summed from the small end, so that tiny tails keep their digits. Index 0 is all."""
+        terms = np.append(self.singular_values.ravel()[self._order] ** power, 0)
+        return np.cumsum(terms[::-1])[::-1][:: len(self.channels)][: self.max_rank + 1]
+
+    @cached_property
+    def _discarded(self) -> Array:
+        return self._beyond_each_rank(2) + sum(channel.remainder for channel in self.channels)
+
+    @cached_property
+    def energies(self) -> Array:
+        """`energy` at every rank from 1."""
+        return _kept_shares(self._discarded)
+
+    @cached_property
+    def _psnrs(self) -> Array:
+        return decibels(self._mean_squared_errors, self.picture.peak)
+
+    @property
+    def _mean_squared_errors(self) -> Array:
+        rows, columns = self.channels[0].shape
+        return self._discarded[1:] / (rows * columns * len(self.channels))
+
+    def _index(self, rank: int) -> int:
+        return checks.whole_number("rank", rank, 1, self.max_rank) - 1
+
+    def kept(self, rank: int) -> tuple[int, ...]:
+        """How many components of each channel this rank keeps."""
+        count, length = self.singular_values.shape
+        taken = self._order[: (self._index(rank) + 1) * count]
+        return tuple(np.bincount(taken // length, minlength=count).tolist())
+
+    def energy(self, rank: int) -> float:
+        """The kept share of the sum of squared singular values."""
+        return float(self.energies[self._index(rank)])
+
+    def sum_share(self, rank: int) -> float:
+        """The kept share of the plain sum of singular values."""
+        self.require_complete("The sum of singular values")
+        return float(_kept_shares(self._beyond_each_rank(1))[self._index(rank)])
+
+    def psnr(self, rank: int) -> float:
+        """From the discarded singular values, so before rounding and clipping."""
+        return float(self._psnrs[self._index(rank)])
+
+    def rms_error(self, rank: int) -> float:
+        return float(np.sqrt(self._mean_squared_errors[self._index(rank)]))
+
+    def number_ratio(self, rank: int) -> float:
+        """Pixel values over the numbers in the kept factors. It is not a ratio of file sizes."""
+        first = self.channels[0]
+        stored = rank * (sum(first.shape) + 1) + (0 if first.mean is None else first.mean.size)
+        return self.picture.height * self.picture.width / stored
+
+    def reaching(self, energy: float | None = None, psnr: float | None = None) -> int | None:
+        """Like `rank_for`, but None if it lies beyond the ranks computed."""
+        if (energy is None) == (psnr is None):
+            raise ArgumentError("Give either energy or psnr.")
+        if energy is not None:
+            checks.energy_share(energy)
+            reached = self.energies >= energy
+        else:
+            checks.decibels(psnr)
+            reached = self._psnrs >= psnr
+        return int(reached.argmax()) + 1 if reached.any() else None
+
+    def rank_for(self, *, energy: float | None = None, psnr: float | None = None) -> int:
+        """The smallest rank that reaches an energy share or a PSNR."""
+        rank = self.reaching(energy, psnr)
+        if rank is None:
+            raise TargetError(
+                f"The {self.max_rank} ranks computed reach an energy of {self.energies[-1]:.6f} "
+                f"and {self._psnrs[-1]:.2f} dB. Decompose with a larger max_rank, or with none."
+            )
+        return rank
+
+    @cached_property
+    def noise_thresholds(self) -> tuple[float, ...]:
+        self.require_complete("The noise level")
+        return tuple(noise_threshold(each.values, each.shape) for each in self.channels)
+
+    def noise_rank(self) -> int:
+        """The smallest rank that keeps every component standing above the noise; at least 1."""
+        is_signal = self.singular_values > np.array(self.noise_thresholds)[:, None]
+        last = np.flatnonzero(is_signal.ravel()[self._order]).max(initial=0)
+        return int(last) // len(self.channels) + 1
+
+    def require_complete(self, subject: str) -> None:
+        if not self.complete:
+            raise ArgumentError(
+                f"{subject} needs the whole spectrum, and only {self.max_rank} ranks were "
+                "computed. Decompose without max_rank."
+            )
+
+    def planes(self, rank: int, rows: slice, columns: slice) -> Array:
+        """Part of the picture as unrounded (channels, h, w). For patches it starts on a patch."""
+        height, width = rows.stop - rows.start, columns.stop - columns.start
+        planes = np.empty((len(self.channels), height, width), self.channels[0].left.dtype)
+        for plane, channel, count in zip(planes, self.channels, self.kept(rank), strict=True):
+            if self.method == "patch":
+                scores = self.scores_within(channel, rows, columns)[:count]
+                flat = scores.reshape(count, scores.shape[1] * scores.shape[2])
+                cells = flat.T @ channel.right[:count] + channel.mean
+                plane[...] = patches.assemble(cells, scores.shape[2])[:height, :width]
+            else:
+                np.matmul(channel.left[:count, rows].T, channel.right[:count, columns], out=plane)
+                if channel.mean is not None:
+                    plane += channel.mean[columns]
+        return mix(self.axes.T, planes)
+
+    def scores_within(self, channel: Factors, rows: slice, columns: slice) -> Array:
+        """The scores, as (components, rows, columns), of the patches that cover these pixels."""
+        scores = channel.left.reshape(-1, *patches.grid(self.picture.height, self.picture.width))
+        top, left = rows.start // patches.SIDE, columns.start // patches.SIDE
+        bottom, right = patches.grid(rows.stop, columns.stop)
+        return scores[:, top:bottom, left:right]
+
+    def row_strips(self, rank: int, rows: slice) -> list[slice]:
+        """Runs of rows that fit the cache, yet are tall enough for a product of this rank."""
+        step = max((1 << 17) // self.picture.width, min(rank, 256) // 2)
+        runs = strips(rows.stop - rows.start, -(-max(step, 1) // patches.SIDE) * patches.SIDE)
+        return [slice(rows.start + run.start, rows.start + run.stop) for run in runs]
+
+    def reconstruct(self, rank: int, progress: Progress = unwatched) -> Array:
+        """The picture at this rank, with the shape and type of `picture.pixels`."""
+        picture = self.picture
+        if self._index(rank) + 1 == full_rank(picture, self.method):
+            # Nothing is discarded, and a product would only add rounding to floats.
+            return picture.pixels.copy()
+        pixels = np.empty_like(picture.pixels)
+
+        def fill(rows: slice) -> None:
+            progress(rows.start / picture.height)
+            planes = self.planes(rank, rows, slice(0, picture.width))
+            for plane, out in zip(planes, as_planes(pixels[rows]), strict=True):
+                store_rounded(plane, out)
+
+        in_threads(fill, self.row_strips(rank, slice(0, picture.height)))
+        return pixels
+
+
+def _kept_shares(discarded: Array) -> Array:
+    return np.asarray(1 - discarded[1:] / (discarded[0] or 1))
+
+
+def decompose_picture(
+    picture: Picture,
+    method: str = "svd",
+    color: str | None = None,
+    max_rank: int | None = None,
+    progress: Progress = unwatched,
+    *,
+    rough: bool = False,
+) -> Decomposition:
+    """Decompose every channel at full resolution. `rough` trades 0.2 dB for a quick preview."""
+    checks.one_of("method", method, METHODS)
+    color = DEFAULT_COLORS[method] if color is None else color
+    checks.one_of("color", color, COLORS)
+    full = full_rank(picture, method)
+    rank = full if max_rank is None else min(checks.whole_number("max_rank", max_rank), full)
+    # With principal colours, one channel may hold all the components that a rank keeps.
+    count = min(rank * picture.channels, full) if color == "principal" else rank
+    _check_feasible(picture, method, count)
+
+    axes = principal_axes(picture.pixels) if color == "principal" else np.eye(picture.channels)
+    if method == "patch":
+        channels = [each.truncated(count) for each in patches.solve(picture.pixels, axes, progress)]
+    else:
+        channels = _solve_channels(picture, axes, method == "pca", count, rough, progress)
+    return Decomposition(picture, method, color, axes, tuple(channels), rank)
+
+
+def _solve_channels(
+    picture: Picture, axes: Array, centre: bool, count: int, rough: bool, progress: Progress
+) -> list[Factors]:
+    done = [0.0] * picture.channels
+
+    def solve(channel: int) -> Factors:
+        def report(share: float) -> None:
+            done[channel] = share
+            progress(sum(done) / len(done))
+
+        report(0)
+        matrix, mean = channel_matrix(picture.pixels, axes, channel), None
+        if centre:
+            mean = matrix.mean(axis=0, dtype=np.float64).astype(matrix.dtype)
+            matrix -= mean
+        factors = solvers.solve(matrix, count, report, rough=rough)
+        report(1)
+        return replace(factors, mean=mean)
+
+    return in_threads(solve, range(picture.channels), _channels_at_once(picture))
+
+
+def _channels_at_once(picture: Picture) -> int:
+    """A thread a channel beats BLAS's own threads, unless cores abound or memory is the limit."""
+    is_large = picture.height * picture.width > 3_000_000
+    return 1 if is_large and (picture.is_deep or CORES >= 6) else picture.channels
+
+
+def _check_feasible(picture: Picture, method: str, count: int) -> None:
+    if picture.pixels.dtype == np.float64:
+        largest = max(map(abs, picture.extremes))
+        if largest > 1e100 or 0 < largest < 1e-100:
+            raise ArgumentError(f"Values around {largest:.0e} cannot be squared. Rescale them.")
+    area, short = picture.height * picture.width, min(picture.height, picture.width)
+    if method == "patch":
+        numbers = area * picture.channels
+    else:
+        factors = count * (picture.height + picture.width)
+        workspace = area + 3 * min(short, 6 * count) * short
+        numbers = picture.channels * factors // 2 + _channels_at_once(picture) * workspace
+    require_memory(
+        numbers * working_type(picture.pixels).itemsize,
+        f"Decomposing {picture.width} x {picture.height} pixels",
+    )
