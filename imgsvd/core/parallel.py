@@ -20,10 +20,6 @@ Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
-_lock = threading.Lock()
-_limits = ExitStack()
-_holders = 0
-_limited: set[Any] = set()
 _this_thread = threading.local()
 
 
@@ -33,24 +29,41 @@ def _blas_pools(scipy_is_loaded: bool) -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-@contextmanager
-def single_threaded_blas() -> Iterator[None]:
-    """Give BLAS one thread. The limit is process-wide, so the last holder out restores it."""
-    global _holders
-    with _lock:
-        _holders += 1
+class _BlasLimit:
+    """One thread for BLAS. The limit is process-wide, so the last holder out restores it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limited: set[Any] = set()
+        self._restore = ExitStack()
+
+    @contextmanager
+    def hold(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                self._holders += 1
+                if self._holders == 1:
+                    # threadpoolctl obeys only the thread that set the first limit.
+                    self._keeper = ThreadPoolExecutor(1)
+                self._keeper.submit(self._apply).result()
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limited.clear()
+                    self._keeper.submit(self._restore.close)
+                    self._keeper.shutdown()
+
+    def _apply(self) -> None:
         pools = _blas_pools("scipy.linalg.cython_lapack" in sys.modules)
-        if pools not in _limited:
-            _limited.add(pools)
-            _limits.enter_context(pools.limit(limits=1))
-    try:
-        yield
-    finally:
-        with _lock:
-            _holders -= 1
-            if not _holders:
-                _limited.clear()
-                _limits.close()
+        if pools not in self._limited:
+            self._limited.add(pools)
+            self._restore.enter_context(pools.limit(limits=1))
+
+
+single_threaded_blas = _BlasLimit().hold
 
 
 def keep_to_this_thread() -> None:
@@ -58,12 +71,16 @@ def keep_to_this_thread() -> None:
     _this_thread.is_worker = True
 
 
+def is_worker() -> bool:
+    return bool(getattr(_this_thread, "is_worker", False))
+
+
 def in_threads(
     work: Callable[[Item], Result], items: Iterable[Item], threads: int = CORES
 ) -> list[Result]:
     """Map `work` over `items`, in order. An error, or a cancellation, drops what has not begun."""
     items = list(items)
-    if len(items) < 2 or threads < 2 or getattr(_this_thread, "is_worker", False):
+    if len(items) < 2 or threads < 2 or is_worker():
         return [work(item) for item in items]
     pool = ThreadPoolExecutor(min(threads, len(items)), initializer=keep_to_this_thread)
     with single_threaded_blas(), pool:

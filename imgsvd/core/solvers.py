@@ -5,6 +5,7 @@ Every route finds an orthonormal basis along the shorter side and projects the m
 """
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 
@@ -17,7 +18,7 @@ from imgsvd.core.factors import (
     squared_norms,
     without_rounding_noise,
 )
-from imgsvd.core.parallel import strips
+from imgsvd.core.parallel import is_worker, single_threaded_blas, strips
 from imgsvd.picture import Array
 from imgsvd.progress import Progress, stage
 
@@ -89,7 +90,9 @@ def _deflated(matrix: Array, progress: Progress) -> Factors:
     depth = float(gram.diagonal().max()) * 8 or 1.0
     _subtract_product(gram, top_basis, depth * top_basis)
     progress(0.18)
-    ascending = lapack.eigenvectors(gram, stage(progress, 0.18, 0.78))
+    # scipy's BLAS may have been loaded after this thread's pool set its limit.
+    with single_threaded_blas() if is_worker() else nullcontext():
+        ascending = lapack.eigenvectors(gram, stage(progress, 0.18, 0.78))
     del gram
 
     basis = np.concatenate([top_basis, ascending[taken:][::-1]])
