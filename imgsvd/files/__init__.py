@@ -1,0 +1,44 @@
+"""Reading and writing files. A format's library is imported only when a file needs it."""
+
+from imgsvd.files.conversion import conform
+from imgsvd.files.display import display_transform
+from imgsvd.files.encoding import encode
+from imgsvd.files.formats import (
+    AVIF,
+    ISVD,
+    JPEG,
+    NPY,
+    NPZ,
+    PNG,
+    READABLE_EXTENSIONS,
+    TIFF,
+    WEBP,
+    WRITABLE,
+    Format,
+    format_for,
+)
+from imgsvd.files.reading import Source, decode, read
+from imgsvd.files.saving import check_destination, save
+
+__all__ = [
+    "AVIF",
+    "ISVD",
+    "JPEG",
+    "NPY",
+    "NPZ",
+    "PNG",
+    "READABLE_EXTENSIONS",
+    "TIFF",
+    "WEBP",
+    "WRITABLE",
+    "Format",
+    "Source",
+    "check_destination",
+    "conform",
+    "decode",
+    "display_transform",
+    "encode",
+    "format_for",
+    "read",
+    "save",
+]

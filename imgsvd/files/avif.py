@@ -1,0 +1,79 @@
+"""AVIF: read through imagecodecs, which keeps 10 and 12 bits, and written through Pillow."""
+
+import io
+import struct
+
+from imgsvd.core.parallel import CORES
+from imgsvd.files import boxes, color, exif
+from imgsvd.files.content import Content, check_size, stream
+from imgsvd.files.raster import Raster, oriented
+from imgsvd.files.transparency import with_alpha
+from imgsvd.picture import Array, Picture
+
+# EXIF's orientation for each number of quarter turns to the left.
+_TURNS = (1, 8, 3, 6)
+
+
+def read(content: Content) -> Raster:
+    import imagecodecs
+
+    item = boxes.PrimaryItem(content)
+    if size := item.property(b"ispe"):
+        width, height = struct.unpack_from(">II", size, 4)
+    else:
+        from PIL.AvifImagePlugin import AvifImageFile
+
+        width, height = AvifImageFile(stream(content)).size
+    bits = _bits(item)
+    check_size(width, height, 4 if bits == 8 else 8)
+    color.refuse_hdr_transfer(item.code_points()[1])
+    samples = imagecodecs.avif_decode(content, index=0, numthreads=CORES)
+    # The boxes decide the orientation. An EXIF tag only repeats them.
+    samples = _cropped(samples, item.property(b"clap"))
+    if turn := item.property(b"irot"):
+        samples = oriented(samples, _TURNS[turn[0] & 3])
+    if mirror := item.property(b"imir"):
+        samples = oriented(samples, 2 if mirror[0] & 1 else 4)
+    raster = Raster(samples, bits=bits if bits > 8 else None, orientation=1)
+    raster.icc, raster.code_points = item.profile(), item.code_points()
+    raster.tags = exif.read_boxed_tags(item.attachment(b"Exif"))
+    raster.tags.notice_xmp(item.attachment(b"mime"))
+    sizes = boxes.find(content, b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsz")
+    raster.note_first_of(int.from_bytes(sizes[8:12]), "frames")
+    return raster
+
+
+def write(picture: Picture, quality: int, full_chroma: bool) -> bytes:
+    # Naming the plugin spares Pillow the import of all its others.
+    from PIL import AvifImagePlugin, Image
+
+    file = io.BytesIO()
+    Image.fromarray(with_alpha(picture)).save(
+        file,
+        AvifImagePlugin.AvifImageFile.format,
+        quality=quality,
+        subsampling="4:0:0" if picture.channels == 1 else "4:4:4" if full_chroma else "4:2:0",
+        advanced={"alpha:lossless": "1"},
+        icc_profile=picture.icc,
+        exif=exif.tags_to_write(picture, with_dpi=True).to_block(),
+    )
+    return file.getvalue()
+
+
+def _bits(item: boxes.PrimaryItem) -> int:
+    if len(depths := item.property(b"pixi")) > 5:
+        return depths[5]
+    flags = int.from_bytes(item.property(b"av1C")[2:3])
+    return 12 if flags & 0x20 else 10 if flags & 0x40 else 8
+
+
+def _cropped(samples: Array, aperture: bytes) -> Array:
+    """The clean aperture is four fractions: width, height, and its centre's two offsets."""
+    terms = struct.unpack(">8i", aperture) if len(aperture) == 32 else (0, 0)
+    if not all(terms[1::2]):
+        return samples
+    width, height, across, down = (a / b for a, b in zip(terms[::2], terms[1::2], strict=True))
+    top = max(0, round((samples.shape[0] - height) / 2 + down))
+    left = max(0, round((samples.shape[1] - width) / 2 + across))
+    window = samples[top : top + round(height), left : left + round(width)]
+    return window if window.size else samples

@@ -1,0 +1,65 @@
+"""A file's bytes, in memory or mapped, and the checks that come before decoding them."""
+
+import io
+import mmap
+from typing import IO, Any
+
+import numpy as np
+
+from imgsvd.core.memory import require_memory
+from imgsvd.errors import LimitError
+from imgsvd.picture import MAX_PIXELS
+
+Content = bytes | mmap.mmap
+
+
+class DamageError(Exception):
+    """The content breaks its format's rules. The message is a clause, such as "it has no size"."""
+
+
+class CutShortError(DamageError):
+    def __init__(self) -> None:
+        super().__init__("it is cut short")
+
+
+def check_size(width: int, height: int, bytes_per_pixel: float) -> None:
+    """Refuse, from a header, what is past the limit or would not fit in memory."""
+    if width <= 0 or height <= 0:
+        raise DamageError(f"its size is {width} × {height}")
+    size = f"{width:,} × {height:,}"
+    if width * height > MAX_PIXELS:
+        raise LimitError(
+            f"{size} is {width * height / 1e6:,.1f} megapixels, and the limit is "
+            f"{MAX_PIXELS // 10**6}. Crop the image or scale it down."
+        )
+    # The decoder's own buffers, its result, and the upright copy.
+    require_memory(3 * width * height * bytes_per_pixel, f"Reading {size} pixels")
+
+
+def stream(content: Content) -> IO[bytes]:
+    return io.BufferedReader(_RawStream(content))
+
+
+class _RawStream(io.RawIOBase):
+    """Unlike BytesIO, it does not copy a mapped file, and long reads release the GIL."""
+
+    def __init__(self, content: Content) -> None:
+        self._bytes = np.frombuffer(content, np.uint8)
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, len(self._bytes))[whence])
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        target = np.frombuffer(buffer, np.uint8)
+        part = self._bytes[self._position : self._position + len(target)]
+        target[: len(part)] = part
+        self._position += len(part)
+        return len(part)

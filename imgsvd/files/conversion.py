@@ -1,0 +1,105 @@
+"""Making a picture fit a format, and saying what that changed."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from imgsvd.core.parallel import CORES, in_threads, strips
+from imgsvd.errors import WriteError
+from imgsvd.files import color
+from imgsvd.files.formats import WRITABLE, Format
+from imgsvd.picture import Array, Picture, as_planes, full_scale, store_rounded
+
+
+def conform(picture: Picture, format: Format, pixels: Array | None = None) -> Picture:
+    """The picture as `format` must hold it, with notes on this conversion only.
+
+    `pixels`, an approximation of the picture's own, take their place and are scaled as they are.
+    """
+    check_sides(picture, format)
+    pixels = picture.pixels if pixels is None else pixels
+    alpha, notes = picture.alpha, []
+    dtype, levels = _stored_type(picture, format)
+    if levels:
+        bits = 8 * dtype.itemsize
+        notes.append(
+            f"values from {levels[0]:g} to {levels[1]:g} scaled to {bits} bits for {format.name}"
+        )
+    matte = None
+    if alpha is not None and not format.holds_alpha:
+        if alpha.min() < full_scale(alpha.dtype):
+            matte = alpha
+            notes.append(f"transparency flattened onto white for {format.name}")
+        alpha = None
+    if pixels.dtype != dtype or matte is not None:
+        pixels = _scaled(pixels, dtype, levels or (0, full_scale(dtype)), matte)
+    if alpha is not None and alpha.dtype != dtype and format.max_bits:
+        alpha = _scaled(alpha, dtype, (0, full_scale(alpha.dtype)))
+    if picture.had_location:
+        notes.append("location (GPS) removed")
+    result = replace(picture, pixels=pixels, alpha=alpha, had_location=False, notes=tuple(notes))
+    return _with_fitting_metadata(result, format)
+
+
+def check_sides(picture: Picture, format: Format) -> None:
+    side = max(picture.width, picture.height)
+    if side > format.max_side:
+        others = ", ".join(other.extensions[0] for other in WRITABLE if other.max_side >= side)
+        raise WriteError(
+            f"{format.name} holds at most {format.max_side:,} pixels a side, and this picture is "
+            f"{picture.width:,} × {picture.height:,}. Use one of {others}."
+        )
+
+
+def _stored_type(
+    picture: Picture, format: Format
+) -> tuple[np.dtype[Any], tuple[float, float] | None]:
+    """The type in the file and, if the values must be scaled, those that become black and white."""
+    dtype = picture.pixels.dtype
+    if format.max_bits is None or dtype == np.uint8:
+        return dtype, None
+    stored = np.dtype(f"u{format.max_bits // 8}")
+    keeps_values = dtype == stored or (
+        stored == np.uint16 and dtype.kind == "u" and picture.extremes[1] <= full_scale(stored)
+    )
+    return stored, None if keeps_values else picture.levels
+
+
+def _scaled(
+    values: Array, dtype: np.dtype[Any], levels: tuple[float, float], matte: Array | None = None
+) -> Array:
+    """Map `levels` to the range of `dtype`, and lay the result over white by the alpha `matte`."""
+    low, high = levels
+    white = full_scale(dtype)
+    real = np.float32 if values.itemsize <= 2 else np.float64
+    result = np.empty(values.shape, dtype)
+
+    def convert(rows: slice) -> None:
+        band = values[rows].astype(real)
+        band -= low
+        band *= white / (high - low or 1)
+        if matte is not None:
+            np.clip(band, 0, white, out=band)
+            band -= white
+            opacity = matte[rows] / real(full_scale(matte.dtype))
+            for plane in as_planes(band):
+                plane *= opacity
+            band += white
+        store_rounded(band, result[rows])
+
+    bands = strips(len(values), 100_000 // values.shape[1])
+    in_threads(convert, bands, CORES if values.size > 2e6 else 1)
+    return result
+
+
+def _with_fitting_metadata(picture: Picture, format: Format) -> Picture:
+    if not format.holds_metadata:
+        parts = {"colour profile": picture.icc, "EXIF tags": picture.exif, "dpi": picture.dpi}
+        lost = ", ".join(name for name, part in parts.items() if part)
+        notes = (*picture.notes, f"left out of {format.name}: {lost}") if lost else picture.notes
+        return replace(picture, icc=None, exif=None, dpi=None, notes=notes)
+    # Viewers ignore a grey profile on pixels that are stored as RGB.
+    if picture.icc and not format.holds_grey and color.is_usable(picture.icc, "gray"):
+        return replace(picture, icc=color.grey_profile_as_rgb(picture.icc))
+    return picture

@@ -1,0 +1,197 @@
+"""JPEG XL, through imagecodecs. It returns bare pixels, so the header is read here."""
+
+import ctypes
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+
+import imagecodecs
+
+from imgsvd.core.parallel import CORES
+from imgsvd.errors import ReadError
+from imgsvd.files import boxes, color, exif
+from imgsvd.files.content import Content, CutShortError, DamageError, check_size
+from imgsvd.files.raster import Raster
+
+_BARE_SIGNATURE = b"\xff\x0a"
+_RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
+_ALPHA = 0
+_GREY, _XYB, _D65 = 1, 2, 1
+# From JPEG XL's primaries, under a D65 white, to H.273's.
+_PRIMARIES = {1: 1, 9: 9, 11: 12}
+_SRGB = (1, 13)
+
+
+@dataclass
+class _Header:
+    width: int
+    height: int
+    bits: int = 8
+    is_animated: bool = False
+    extra_channels: tuple[int, ...] = ()
+    premultiplied: bool = False
+    code_points: tuple[int, int] | None = _SRGB
+    """None if it takes a profile to describe the colours."""
+
+
+def read(content: Content) -> Raster:
+    parts = {} if content[:2] == _BARE_SIGNATURE else _boxes(content)
+    header = _read_header(_Bits(parts.get(b"jxlc", content)[2:4096]))
+    # libjxl works in floats.
+    check_size(header.width, header.height, 4 * (3 + len(header.extra_channels)) / 2)
+    if header.code_points:
+        color.refuse_hdr_transfer(header.code_points[1])
+    if header.extra_channels not in ((), (_ALPHA,)):
+        raise ReadError(
+            "It is a JPEG XL file with extra channels, such as CMYK, depth or spot colours. "
+            "Export it as RGB first."
+        )
+    # libjxl turns the picture upright, and the format says to ignore EXIF's orientation.
+    samples = imagecodecs.jpegxl_decode(content, index=0, numthreads=CORES)
+    raster = Raster(samples, premultiplied=header.premultiplied, orientation=1)
+    if samples.dtype.kind == "u":
+        raster.bits = header.bits
+    if header.code_points is None:
+        raster.icc = _profile_of_decoded_pixels(content)
+        if not raster.icc:
+            raster.notes.append("colour profile ignored: it cannot be read on this system")
+    elif header.code_points != _SRGB:
+        raster.code_points = header.code_points
+    raster.tags = exif.read_boxed_tags(parts.get(b"Exif", b""))
+    raster.tags.notice_xmp(parts.get(b"xml "))
+    if header.is_animated:
+        raster.notes.append("first frame of an animation")
+    return raster
+
+
+def _boxes(content: Content) -> dict[bytes, bytes]:
+    parts: dict[bytes, bytes] = {}
+    for kind, span in boxes.boxes(content):
+        body = content[span]
+        if kind == b"jxlp":
+            parts[b"jxlc"] = (parts.get(b"jxlc", b"") + body[4:4100])[:4096]
+        elif kind == b"brob":
+            with suppress(RuntimeError):
+                parts[body[:4]] = bytes(imagecodecs.brotli_decode(body[4:]))
+        else:
+            parts[kind] = body
+    if b"jxlc" not in parts:
+        raise DamageError("it holds no picture")
+    return parts
+
+
+class _Bits:
+    def __init__(self, data: bytes) -> None:
+        self._value = int.from_bytes(data, "little")
+        self._left = 8 * len(data)
+
+    def take(self, count: int = 1) -> int:
+        self._left -= count
+        if self._left < 0:
+            raise CutShortError
+        self._value, taken = divmod(self._value, 1 << count)
+        return taken
+
+    def choice(self, *codings: int | tuple[int, int]) -> int:
+        """Two bits pick one of four codings: a constant, or a width in bits and an offset."""
+        coding = codings[self.take(2)]
+        return coding if isinstance(coding, int) else self.take(coding[0]) + coding[1]
+
+    def enum(self) -> int:
+        return self.choice(0, 1, (4, 2), (6, 18))
+
+    def size(self) -> tuple[int, int]:
+        is_small = self.take()
+
+        def side() -> int:
+            if is_small:
+                return 8 * (self.take(5) + 1)
+            return self.choice((9, 1), (13, 1), (18, 1), (30, 1))
+
+        height, ratio = side(), self.take(3)
+        if not ratio:
+            return side(), height
+        across, down = _RATIOS[ratio - 1]
+        return height * across // down, height
+
+    def depth(self) -> int:
+        if not self.take():
+            return self.choice(8, 10, 12, (6, 1))
+        bits, _exponent = self.choice(32, 16, 24, (6, 1)), self.take(4)
+        return bits
+
+
+def _read_header(bits: _Bits) -> _Header:
+    header = _Header(*bits.size())
+    if bits.take():  # all defaults
+        return header
+    if bits.take():
+        header.is_animated = _read_presentation(bits)
+    header.bits = bits.depth()
+    bits.take()  # whether 16-bit buffers suffice
+    for _ in range(bits.choice(0, 1, (4, 2), (12, 1))):
+        kind = _ALPHA
+        if not bits.take():
+            kind, _depth, _shift = bits.enum(), bits.depth(), bits.choice(0, 3, 4, (3, 1))
+            bits.take(8 * bits.choice(0, (4, 0), (5, 16), (10, 48)))  # its name
+            header.premultiplied = kind == _ALPHA and bool(bits.take())
+        header.extra_channels += (kind,)
+        if kind != _ALPHA:
+            return header
+    bits.take()  # whether it is stored as XYB
+    if not bits.take():
+        header.code_points = _read_color(bits)
+    return header
+
+
+def _read_presentation(bits: _Bits) -> bool:
+    """Step over the orientation, display size, preview and timing. True for an animation."""
+    bits.take(3)
+    if bits.take():
+        bits.size()
+    if bits.take():
+        in_eighths = bits.take()
+        side = (16, 32, (5, 1), (9, 33)) if in_eighths else ((6, 1), (8, 65), (10, 321), (12, 1345))
+        bits.choice(*side)
+        if not bits.take(3):
+            bits.choice(*side)
+    if not bits.take():
+        return False
+    bits.choice(100, 1000, (10, 1), (30, 1))
+    bits.choice(1, 1001, (8, 1), (10, 1))
+    bits.choice(0, (3, 0), (16, 0), (32, 0))
+    bits.take()
+    return True
+
+
+def _read_color(bits: _Bits) -> tuple[int, int] | None:
+    has_profile, space = bits.take(), bits.enum()
+    if has_profile or space == _XYB or bits.enum() != _D65:
+        return None
+    primaries = 1 if space == _GREY else bits.enum()
+    if primaries not in _PRIMARIES or bits.take():  # The bit announces a plain gamma.
+        return None
+    return _PRIMARIES[primaries], bits.enum()
+
+
+def _profile_of_decoded_pixels(content: Content) -> bytes | None:
+    """Ask the libjxl that imagecodecs loaded. On Windows its functions are not visible."""
+    color_event, decoded_pixels = 0x100, 1
+    try:
+        library = ctypes.CDLL(sys.modules["imagecodecs._jpegxl"].__file__)
+        library.JxlDecoderCreate.restype = ctypes.c_void_p
+    except (KeyError, OSError, AttributeError):
+        return None
+    data, size = content[:], ctypes.c_size_t()
+    decoder = ctypes.c_void_p(library.JxlDecoderCreate(None))
+    try:
+        library.JxlDecoderSubscribeEvents(decoder, color_event)
+        library.JxlDecoderSetInput(decoder, data, ctypes.c_size_t(len(data)))
+        if library.JxlDecoderProcessInput(decoder) != color_event:
+            return None
+        library.JxlDecoderGetICCProfileSize(decoder, decoded_pixels, ctypes.byref(size))
+        icc = ctypes.create_string_buffer(size.value)
+        failed = library.JxlDecoderGetColorAsICCProfile(decoder, decoded_pixels, icc, size)
+        return None if failed else icc.raw
+    finally:
+        library.JxlDecoderDestroy(decoder)

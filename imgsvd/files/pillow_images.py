@@ -1,0 +1,126 @@
+"""Pillow's images: those that a caller hands over, and BMP and GIF files.
+
+Files are opened through their plugin's class. `Image.open` would try other formats too, and apply
+a pixel limit that can only be changed for the whole process.
+"""
+
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageFile
+
+from imgsvd.core.parallel import CORES, in_threads, strips
+from imgsvd.files import exif
+from imgsvd.files.content import Content, check_size, stream
+from imgsvd.files.raster import Raster
+from imgsvd.picture import Array
+
+_SPACES = {"CMYK": "cmyk", "LAB": "lab"}
+_PLAIN_MODES = {"1": "L", "RGBX": "RGB", "YCbCr": "RGB", "HSV": "RGB", "P": "RGB", "PA": "RGBA"}
+_BMP_FILE_HEADER, _BMP_V5_HEADER = 14, 124
+
+
+def read_bmp(content: Content) -> Raster:
+    from PIL.BmpImagePlugin import BmpImageFile
+
+    raster = from_image(BmpImageFile(stream(content)))
+    if content[_BMP_FILE_HEADER] == _BMP_V5_HEADER and content[70:74] == b"DEBM":
+        offset, length = struct.unpack_from("<II", content, 126)
+        raster.icc = content[_BMP_FILE_HEADER + offset : _BMP_FILE_HEADER + offset + length]
+    return raster
+
+
+def read_gif(content: Content) -> Raster:
+    from PIL.GifImagePlugin import GifImageFile
+
+    check_size(*struct.unpack_from("<HH", content, 6), 4)
+    image = GifImageFile(stream(content))
+    raster = from_image(image)
+    raster.from_palette = True
+    raster.note_first_of(image.n_frames, "frames")
+    if content[-2:] != b"\0;":
+        # Without its trailer the file may be cut short, which only the last frame can tell.
+        image.seek(image.n_frames - 1)
+        image.load()
+    return raster
+
+
+def from_image(image: Image.Image) -> Raster:
+    check_size(*image.size, 4)
+    image.load()
+    key = image.info.get("transparency")
+    mode = _PLAIN_MODES.get(image.mode, image.mode)
+    if image.mode == "P" and image.has_transparency_data:
+        mode, key = "RGBA", None
+    raster = Raster(
+        to_array(image, mode),
+        space=_SPACES.get(mode),
+        premultiplied=mode in ("La", "RGBa"),
+        from_palette=image.mode in ("P", "PA"),
+        icc=image.info.get("icc_profile"),
+        tags=exif.read_tags(image.info.get("exif")),
+        dpi=image.info.get("dpi"),
+    )
+    raster.tags.notice_xmp(image.info.get("xmp"))
+    if mode == "LAB":
+        raster.samples[..., 1:] ^= 0x80
+    elif isinstance(key, int | tuple) and mode.split(";")[0] in ("L", "I", "RGB"):
+        samples = np.atleast_3d(raster.samples)
+        is_visible = (samples != np.atleast_1d(key)[:3]).any(axis=2)
+        opaque = samples.dtype.type(255 if samples.itemsize == 1 else 65535)
+        raster.samples = np.dstack([samples, is_visible * opaque])
+    return raster
+
+
+def to_array(image: Image.Image, mode: str | None = None) -> Array:
+    """Copy in strips, which is faster than `np.asarray` and never holds the GIL for long."""
+    image.load()
+
+    def strip(rows: slice) -> Array:
+        part = image.crop((0, rows.start, image.width, rows.stop))
+        if mode in (None, part.mode):
+            return np.asarray(part)
+        return np.asarray(part.convert(mode))
+
+    def copy(rows: slice) -> None:
+        array[rows] = strip(rows)
+
+    first = strip(slice(0, 1))
+    array = np.empty((image.height, *first.shape[1:]), first.dtype)
+    bands = strips(image.height, 100_000 // image.width)
+    in_threads(copy, bands, CORES if array.size > 8e6 else 1)
+    return array
+
+
+def content_behind(image: Image.Image) -> bytes:
+    """The file that the image came from, if it still shows that file's first picture unchanged.
+
+    Reading that file keeps what Pillow drops, such as 16-bit colour and HDR's code points.
+    """
+    if not isinstance(image, ImageFile.ImageFile) or image.tell():
+        return b""
+    is_draft = image.format in ("JPEG", "MPO") and image.decoderconfig
+    if image.tile and image.fp and not is_draft:
+        position = image.fp.tell()
+        image.fp.seek(0)
+        content = image.fp.read()
+        image.fp.seek(position)
+        return content
+    # Once loaded it may have been drawn on. Pillow loses nothing of a JPEG, so that needs no check.
+    if image.filename and image.format not in ("JPEG", "MPO"):
+        with suppress(OSError, SyntaxError, ValueError):
+            content = Path(os.fsdecode(image.filename)).read_bytes()
+            original = type(image)(stream(content))
+            if all(map(np.array_equal, _state(image), _state(original))):
+                return content
+    return b""
+
+
+def _state(image: Image.Image) -> Iterator[Array]:
+    yield to_array(image)
+    yield np.array([image.mode, str(image.getpalette()), str(image.info.get("transparency"))])
+    yield np.frombuffer(image.info.get("icc_profile") or b"", np.uint8)

@@ -1,0 +1,171 @@
+"""What a decoder hands over, and the steps from there to a picture that every format shares."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from imgsvd.core.parallel import CORES, in_threads, strips
+from imgsvd.errors import ReadError
+from imgsvd.files import color, transparency
+from imgsvd.files.exif import Tags
+from imgsvd.picture import Array, Picture, as_planes, full_scale
+
+_TILE_SIDE = 512
+
+
+@dataclass
+class Raster:
+    samples: Array
+    """(H, W) or (H, W, C), as stored. One channel more than the colours need is alpha."""
+    space: str | None = None
+    """Either "cmyk" or "lab", or None for grey and RGB."""
+    bits: int | None = None
+    """How many bits of each integer are in use, if not all."""
+    premultiplied: bool = False
+    from_palette: bool = False
+    is_shared: bool = False
+    """The samples belong to the caller or the file, so the picture needs its own copy."""
+    orientation: int | None = None
+    """As EXIF numbers them. None leaves it to the tags."""
+    icc: bytes | None = None
+    code_points: tuple[int, int] | None = None
+    """H.273 primaries and transfer, which count where there is no profile."""
+    tags: Tags = field(default_factory=Tags)
+    dpi: tuple[float, float] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def note_first_of(self, count: int, things: str) -> None:
+        if count > 1:
+            self.notes.append(f"first of {count} {things}")
+
+
+def to_picture(raster: Raster) -> Picture:
+    orientation = raster.orientation or raster.tags.orientation
+    notes = list(raster.notes)
+    pixels, alpha = _upright_pixels_and_alpha(raster, orientation)
+    _refuse_non_finite(pixels, alpha)
+    icc = _usable_profile(raster, pixels, notes)
+    if raster.bits and raster.bits < 8 * pixels.itemsize:
+        largest = 2**raster.bits - 1
+        alpha = None if alpha is None else widen(alpha, largest)
+        # Deep grey without a profile is most often a measurement, whose numbers matter.
+        if pixels.ndim == 3 or pixels.itemsize == 1 or icc or raster.code_points:
+            pixels = widen(pixels, largest)
+            if pixels.itemsize > 1:
+                notes.append(f"{raster.bits}-bit values scaled to 16 bits")
+    if alpha is not None:
+        alpha = transparency.in_natural_range(alpha)
+        if raster.premultiplied:
+            transparency.unpremultiply(pixels, alpha)
+    if raster.space == "cmyk":
+        notes.append(f"CMYK converted to sRGB {'through its' if icc else 'without a'} profile")
+        pixels, icc = color.inks_to_srgb(pixels, icc), None
+    elif raster.space == "lab":
+        notes.append("Lab converted to sRGB")
+        pixels = color.lab_to_srgb(pixels)
+    elif raster.from_palette and not icc and _is_grey(pixels, alpha):
+        pixels = pixels[..., 0].copy()
+    if alpha is not None:
+        transparency.fill_hidden(pixels, alpha)
+    return Picture(
+        pixels,
+        alpha,
+        icc=icc,
+        exif=raster.tags.safe().to_block(),
+        dpi=_upright_dpi(raster.dpi or raster.tags.dpi, orientation),
+        had_location=raster.tags.has_location,
+        notes=tuple(notes),
+    )
+
+
+def oriented(samples: Array, orientation: int) -> Array:
+    """A view that is upright, for one of EXIF's eight orientations."""
+    if orientation > 4:
+        samples = samples.swapaxes(0, 1)
+    down = -1 if orientation in (3, 4, 7, 8) else 1
+    across = -1 if orientation in (2, 3, 6, 7) else 1
+    return samples[::down, ::across]
+
+
+def widen(values: Array, largest: int) -> Array:
+    """Scale 0..largest to the whole range of the type. No two values merge."""
+    if values.dtype not in (np.uint8, np.uint16):
+        return values
+    table = np.rint(np.linspace(0, full_scale(values.dtype), largest + 1)).astype(values.dtype)
+    return looked_up(table, values)
+
+
+def looked_up(table: Array, indices: Array) -> Array:
+    result = np.empty(indices.shape + table.shape[1:], table.dtype)
+    for rows in strips(len(indices), 100_000 // indices.shape[1]):
+        table.take(indices[rows], axis=0, out=result[rows], mode="clip")
+    return result
+
+
+def _upright_pixels_and_alpha(raster: Raster, orientation: int) -> tuple[Array, Array | None]:
+    samples = np.atleast_3d(oriented(raster.samples, orientation))
+    if samples.dtype == bool:
+        samples = np.where(samples, np.uint8(255), np.uint8(0))
+    channels = samples.shape[2]
+    colors = 4 if raster.space == "cmyk" else 3 if channels >= 3 else 1
+    pixels = samples[..., 0] if colors == 1 else samples[..., :colors]
+    alpha = _packed(samples[..., colors], raster.is_shared) if channels > colors else None
+    return _packed(pixels, raster.is_shared), alpha
+
+
+def _packed(view: Array, must_copy: bool) -> Array:
+    """Contiguous, writable and in a native type that the solvers take."""
+    kind, size = view.dtype.kind, view.itemsize
+    dtype = np.dtype(f"{kind}{min(max(size, 4), 8) if kind == 'f' else size}")
+    if view.flags.c_contiguous:
+        return view.astype(dtype, copy=must_copy or not view.flags.writeable).view(dtype)
+    result = np.empty(view.shape, dtype)
+
+    # numpy is slow on runs of three samples, and a turn misses the cache unless done in tiles.
+    def copy_band(rows: slice) -> None:
+        for columns in strips(view.shape[1], _TILE_SIDE):
+            tiles = as_planes(result[rows, columns]), as_planes(view[rows, columns])
+            for target, source in zip(*tiles, strict=True):
+                target[...] = source
+
+    in_threads(copy_band, strips(len(view), _TILE_SIDE // 2), CORES if view.size > 8e6 else 1)
+    return result
+
+
+def _refuse_non_finite(*arrays: Array | None) -> None:
+    floats = [array for array in arrays if array is not None and array.dtype.kind == "f"]
+    if count := sum(array.size - np.count_nonzero(np.isfinite(array)) for array in floats):
+        values = "1 value is" if count == 1 else f"{count:,} values are"
+        raise ReadError(
+            f"{values} NaN or infinite, which cannot be decomposed. "
+            "Replace them first, for example with numpy.nan_to_num."
+        )
+
+
+def _usable_profile(raster: Raster, pixels: Array, notes: list[str]) -> bytes | None:
+    if raster.code_points:
+        color.refuse_hdr_transfer(raster.code_points[1])
+    if raster.icc and raster.space != "lab":
+        color.refuse_hdr_profile(raster.icc)
+        if color.is_usable(raster.icc, raster.space or color.space_of(pixels)):
+            return raster.icc
+        notes.append("colour profile ignored: it is damaged or for another kind of image")
+    if raster.code_points:
+        return color.profile_for_code_points(*raster.code_points, is_grey=pixels.ndim == 2)
+    return None
+
+
+def _is_grey(pixels: Array, alpha: Array | None) -> bool:
+    if pixels.ndim == 2:
+        return False
+    red, green, blue = as_planes(pixels)
+    colored = (red != green) | (green != blue)
+    return not (colored if alpha is None else colored & (alpha != 0)).any()
+
+
+def _upright_dpi(dpi: tuple[float, float] | None, orientation: int) -> tuple[float, float] | None:
+    # Outside this range it is a placeholder or damage, and some formats could not hold it.
+    if not dpi or not all(1 < dots < 4e6 for dots in dpi):
+        return None
+    across, down = (float(dots) for dots in dpi)
+    return (down, across) if orientation > 4 else (across, down)

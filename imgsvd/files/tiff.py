@@ -1,0 +1,159 @@
+"""TIFF, through tifffile, which keeps every type of sample."""
+
+import io
+
+import numpy as np
+import tifffile
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+
+from imgsvd.core.parallel import CORES
+from imgsvd.errors import ReadError, WriteError
+from imgsvd.files import color, exif
+from imgsvd.files.content import Content, CutShortError, DamageError, check_size, stream
+from imgsvd.files.library_logs import captured_logs
+from imgsvd.files.raster import Raster, looked_up, oriented
+from imgsvd.files.transparency import with_alpha
+from imgsvd.picture import Array, Picture
+
+_COLOR_CHANNELS: dict[int, int] = {
+    PHOTOMETRIC.MINISWHITE: 1,
+    PHOTOMETRIC.MINISBLACK: 1,
+    PHOTOMETRIC.PALETTE: 1,
+    PHOTOMETRIC.MASK: 1,
+    PHOTOMETRIC.RGB: 3,
+    PHOTOMETRIC.YCBCR: 3,
+    PHOTOMETRIC.CIELAB: 3,
+    PHOTOMETRIC.ICCLAB: 3,
+    PHOTOMETRIC.SEPARATED: 4,
+}
+_LARGEST_FILE = 2**32 - 2**25
+
+
+def read(content: Content) -> Raster:
+    with captured_logs() as complaints, tifffile.TiffFile(stream(content)) as file:
+        page, count = _first_page(file)
+        ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
+        _refuse_unsupported(page, content)
+        sample_bytes = -(-int(np.max(page.bitspersample)) // 8)
+        channels = max(page.samplesperpixel * page.imagedepth, 3 * (page.colormap is not None))
+        check_size(page.imagewidth, page.imagelength, channels * sample_bytes)
+        if max(ends, default=0) > len(content) or any("page offset" in c for c in complaints):
+            raise CutShortError
+        tags = exif.read_tags(content)
+        raster = _interpret(page, _samples(page, content, tags.orientation))
+        if any("segments" in complaint for complaint in complaints):
+            raise DamageError("part of its picture is missing")
+        raster.tags, raster.icc = tags, page.iccprofile
+        raster.note_first_of(count * page.imagedepth, "pages")
+    return raster
+
+
+def write(picture: Picture) -> bytes:
+    samples = with_alpha(picture)
+    file = io.BytesIO()
+    tifffile.imwrite(
+        file,
+        samples,
+        byteorder="<",
+        bigtiff=False,
+        photometric="minisblack" if picture.channels == 1 else "rgb",
+        planarconfig="contig" if samples.ndim == 3 else None,
+        extrasamples=None if picture.alpha is None else ["unassalpha"],
+        compression="zlib",
+        # Few readers know the predictors for floats and for 64-bit integers.
+        predictor=samples.dtype.kind != "f" and samples.itemsize < 8,
+        iccprofile=picture.icc,
+        metadata=None,
+        software=False,
+        maxworkers=CORES,
+    )
+    if file.tell() > _LARGEST_FILE:
+        raise WriteError("A TIFF file holds 4 GB at most. Save this picture as .npy.")
+    tags = exif.tags_to_write(picture, with_dpi=True)
+    # tifffile cannot write the directory that holds the capture date.
+    return tags.added_to(file.getvalue()) if tags.main or tags.capture else file.getvalue()
+
+
+def _first_page(file: tifffile.TiffFile) -> tuple[tifffile.TiffPage, int]:
+    """The first page that is no preview or mask, and how many such pages there are."""
+    if not (count := len(file.pages)):
+        raise CutShortError
+    if count > 64:  # A stack, which would be slow to go through.
+        return file.pages.first, count
+    every = [page.aspage() for page in file.pages]
+    pages = [page for page in every if not page.is_reduced and not page.is_mask] or every
+    # ImageJ lists only the first page of a stack that is larger than 4 GB.
+    return pages[0], max(len(pages), int((file.imagej_metadata or {}).get("images", 0)))
+
+
+def _refuse_unsupported(page: tifffile.TiffPage, content: Content) -> None:
+    if page.photometric in (PHOTOMETRIC.LOGL, PHOTOMETRIC.LOGLUV):
+        raise color.hdr_refusal("LogLuv")
+    # A raw file's first page is only a preview.
+    is_raw = page.is_dng or content[8:10] == b"CR" or (page.is_reduced and page.subifds)
+    if is_raw or page.photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW):
+        raise ReadError("It is a camera raw file. Develop it to TIFF or JPEG first.")
+    colors = _COLOR_CHANNELS.get(page.photometric)
+    if page.dtype is None or page.dtype.kind == "c" or not colors or page.samplesperpixel < colors:
+        kind = getattr(page.photometric, "name", page.photometric)
+        raise ReadError(
+            f"This kind of TIFF is not supported ({kind}, {page.samplesperpixel} × "
+            f"{page.dtype or page.bitspersample}). Save it as grey or RGB first."
+        )
+
+
+def _samples(page: tifffile.TiffPage, content: Content, orientation: int) -> Array:
+    """(H, W, C), with YCbCr already turned into RGB."""
+    tifffile_converts = page.compression == COMPRESSION.JPEG and page.planarconfig == 1
+    if page.photometric == PHOTOMETRIC.YCBCR and not tifffile_converts:
+        import imagecodecs
+
+        rgba = imagecodecs.tiff_decode(content, index=page.index, asrgb=True)
+        # libtiff mirrors for the orientation but never transposes, so its half is undone.
+        return oriented(rgba[..., :3], (orientation - 1) % 4 + 1)
+    planes = page.asarray(squeeze=False, maxworkers=CORES)[:, 0]
+    return planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
+
+
+def _interpret(page: tifffile.TiffPage, samples: Array) -> Raster:
+    colors = _COLOR_CHANNELS[page.photometric]
+    # Old writers add alpha without declaring it.
+    extras = page.extrasamples or (EXTRASAMPLE.UNASSALPHA,) * (samples.shape[2] == colors + 1)
+    alphas = [index for index, kind in enumerate(extras[: samples.shape[2] - colors]) if kind][:1]
+    raster = Raster(samples, premultiplied=any(extras[i] == EXTRASAMPLE.ASSOCALPHA for i in alphas))
+    kept = [*range(colors), *(colors + index for index in alphas)]
+    if len(kept) < samples.shape[2]:
+        raster.notes.append(f"only {len(kept)} of {samples.shape[2]} channels read")
+        raster.samples = samples = samples[..., kept]
+    if samples.dtype.kind == "u" and isinstance(page.bitspersample, int):
+        raster.bits = page.bitspersample
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
+        grey = samples[..., 0]
+        if grey.dtype.kind == "f":
+            grey[...] = (1 if grey.min() >= 0 and grey.max() <= 1 else 0) - grey
+        else:
+            grey[...] = 2**raster.bits - 1 - grey if raster.bits else ~grey
+    elif page.photometric == PHOTOMETRIC.PALETTE:
+        _expand_palette(raster, page.colormap)
+    elif page.photometric == PHOTOMETRIC.SEPARATED:
+        raster.space = "cmyk"
+    elif page.photometric in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB):
+        if samples.dtype.kind == "f" or samples.itemsize > 2:
+            raise ReadError("Lab is supported in 8 and 16 bits only. Save it as RGB first.")
+        raster.space, raster.samples = "lab", samples.view(f"u{samples.itemsize}")
+        if page.photometric == PHOTOMETRIC.CIELAB:
+            raster.samples[..., 1:3] ^= 1 << (8 * samples.itemsize - 1)
+    return raster
+
+
+def _expand_palette(raster: Raster, colormap: Array | None) -> None:
+    if colormap is None:
+        raise DamageError("its palette is missing")
+    samples = raster.samples.view(np.uint8) if raster.samples.dtype == bool else raster.samples
+    # Entries have 16 bits, but some writers fill only the low 8.
+    table = (colormap >> 8 if colormap.max() > 255 else colormap).T.astype(np.uint8)
+    expanded = looked_up(table, samples[..., 0])
+    if samples.shape[2] > 1:
+        alpha = samples[..., 1] * (255 / (2 ** (raster.bits or 1) - 1))
+        expanded = np.dstack([expanded, np.rint(alpha).astype(np.uint8)])
+    raster.samples, raster.bits, raster.from_palette = expanded, None, True

@@ -1,0 +1,107 @@
+"""Alpha: making it straight, and replacing the colours that it hides."""
+
+import math
+
+import numpy as np
+
+from imgsvd.core.parallel import in_threads, strips
+from imgsvd.picture import Array, Picture, as_planes, full_scale, store_rounded
+
+_STRIP_PIXELS = 200_000
+_COARSE_PIXELS = 250_000
+
+
+def in_natural_range(alpha: Array) -> Array:
+    """Alpha in which its type's full scale means opaque.
+
+    Arrays often hold 0 to 255 in int64 or float, which would otherwise be all but invisible.
+    """
+    if alpha.dtype in (np.uint8, np.uint16):
+        return alpha
+    highest = alpha.max()
+    if alpha.dtype.kind == "f":
+        opaque = 1 if highest < 2 else 255 if highest < 256 else 65535
+        return np.clip(alpha / opaque, 0, 1)
+    alpha = np.maximum(alpha, 0)
+    for narrow in (np.uint8, np.uint16):
+        if highest <= np.iinfo(narrow).max and alpha.itemsize > np.dtype(narrow).itemsize:
+            return alpha.astype(narrow)
+    return alpha
+
+
+def with_alpha(picture: Picture) -> Array:
+    """Contiguous pixels, with any alpha as one more channel, as the encoders take them."""
+    if picture.alpha is None:
+        return np.ascontiguousarray(picture.pixels)
+    shape = (picture.height, picture.width, picture.channels + 1)
+    samples = np.empty(shape, picture.pixels.dtype)
+    for channel, plane in enumerate([*as_planes(picture.pixels), picture.alpha]):
+        samples[..., channel] = plane
+    return samples
+
+
+def unpremultiply(pixels: Array, alpha: Array) -> None:
+    for rows in strips(len(pixels), _STRIP_PIXELS // pixels.shape[1]):
+        opacity = alpha[rows] / full_scale(alpha.dtype)
+        opacity[opacity == 0] = 1
+        for plane in as_planes(pixels[rows]):
+            store_rounded(plane / opacity, plane)
+
+
+def fill_hidden(pixels: Array, alpha: Array) -> None:
+    """Continue the visible colours smoothly under alpha 0, where detail would only cost rank."""
+    if alpha.all():
+        return
+    hidden = alpha == 0
+    if hidden.all():
+        pixels[...] = 0
+        return
+    height, width = hidden.shape
+    # The fill has no fine detail, so a large picture's is worked out on a coarser grid.
+    step = math.ceil(math.sqrt(hidden.size / _COARSE_PIXELS))
+    real = np.dtype(np.float32 if pixels.itemsize <= 2 else np.float64)
+    counts = _block_sums(~hidden, step, real)
+
+    def fill(plane: Array) -> None:
+        np.copyto(plane, 0, where=hidden)
+        coarse = _spread(_block_sums(plane, step, real), counts)
+        wide = _enlarge(coarse, step, slice(0, width), axis=1)
+        for rows in strips(height, _STRIP_PIXELS // width):
+            if hidden[rows].any():
+                smooth = np.empty_like(plane[rows])
+                store_rounded(_enlarge(wide, step, rows, axis=0), smooth)
+                np.copyto(plane[rows], smooth, where=hidden[rows])
+
+    in_threads(fill, as_planes(pixels), threads=1 if step == 1 else 3)
+
+
+def _spread(sums: Array, counts: Array) -> Array:
+    """Each cell's mean or, for an empty cell, what a grid half as fine has there."""
+    means: Array = sums / np.maximum(counts, 1)
+    if counts.all():
+        return means
+    guess = _spread(_block_sums(sums, 2, sums.dtype), _block_sums(counts, 2, sums.dtype))
+    for axis, length in enumerate(sums.shape):
+        guess = _enlarge(guess, 2, slice(0, length), axis)
+    return np.where(counts > 0, means, guess)
+
+
+def _block_sums(plane: Array, step: int, real: np.dtype[np.floating]) -> Array:
+    for _ in range(2):
+        sums = plane[::step].astype(real)
+        for offset in range(1, step):
+            part = plane[offset::step]
+            sums[: len(part)] += part
+        plane = sums.T
+    return plane
+
+
+def _enlarge(coarse: Array, step: int, span: slice, axis: int) -> Array:
+    """Interpolate linearly along one axis, for the fine positions in `span`."""
+    last = coarse.shape[axis] - 1
+    positions = np.clip((np.arange(span.start, span.stop) + 0.5) / step - 0.5, 0, last)
+    below = positions.astype(np.intp)
+    share = np.expand_dims((positions - below).astype(coarse.dtype), 1 - axis)
+    start = coarse.take(below, axis)
+    result: Array = start + share * (coarse.take(np.minimum(below + 1, last), axis) - start)
+    return result
