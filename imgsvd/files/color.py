@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from imgsvd.core.parallel import CORES, in_threads, strips
+from imgsvd.core.parallel import CORES
 from imgsvd.errors import ReadError
+from imgsvd.files.bands import in_bands
 from imgsvd.picture import Array, full_scale, store_rounded
 
 _SIGNATURES = {"gray": b"GRAY", "rgb": b"RGB ", "cmyk": b"CMYK"}
@@ -84,10 +85,14 @@ def to_srgb(pixels: Array, icc: bytes, space: str) -> Array:
     """Convert (H, W, channels) pixels, keeping their type."""
     # LittleCMS's shortcut for grey is coarse in the shadows.
     flags = _NO_OPTIMIZATION if space == "gray" else 0
-    if pixels.size < 1_000_000:
-        return _transform(pixels, icc, space, flags)
-    bands = strips(len(pixels), -(-len(pixels) // CORES))
-    return np.concatenate(in_threads(lambda y: _transform(pixels[y], icc, space, flags), bands))
+    rgb = np.empty((*pixels.shape[:2], 3), pixels.dtype)
+
+    def convert(rows: slice) -> None:
+        rgb[rows] = _transform(pixels[rows], icc, space, flags)
+
+    # Each call prepares the transform anew, so there is one a core.
+    in_bands(convert, pixels, -(-len(pixels) // CORES) if pixels.size > 1e6 else len(pixels))
+    return rgb
 
 
 def grey_profile_as_rgb(icc: bytes) -> bytes:
@@ -103,9 +108,12 @@ def inks_to_srgb(inks: Array, icc: bytes | None) -> Array:
         return to_srgb(inks, icc, "cmyk")
     white = np.float32(full_scale(inks.dtype))
     rgb = np.empty((*inks.shape[:2], 3), inks.dtype)
-    for rows in strips(len(inks), 100_000 // inks.shape[1]):
+
+    def absorb(rows: slice) -> None:
         light = white - inks[rows]
         store_rounded(light[..., :3] * (light[..., 3:] / white), rgb[rows])
+
+    in_bands(absorb, inks)
     return rgb
 
 
@@ -140,7 +148,8 @@ def _srgb_profile() -> bytes:
 
 def _srgb_to_linear(values: Array) -> Array:
     linear = np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
-    return np.rint(linear * 65535).astype(np.uint16)
+    table: Array = np.rint(linear * 65535).astype(np.uint16)
+    return table
 
 
 def _build_profile(primaries: int | None, **curve: Any) -> bytes:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from imgsvd.core.parallel import CORES, in_threads, strips
 from imgsvd.errors import WriteError
 from imgsvd.files import color
+from imgsvd.files.bands import in_bands
 from imgsvd.files.formats import WRITABLE, Format
 from imgsvd.picture import Array, Picture, as_planes, full_scale, store_rounded
 
@@ -76,7 +76,7 @@ def _scaled(
     result = np.empty(values.shape, dtype)
 
     def convert(rows: slice) -> None:
-        band = values[rows].astype(real)
+        band: Array = values[rows].astype(real)
         band -= low
         band *= white / (high - low or 1)
         if matte is not None:
@@ -88,8 +88,7 @@ def _scaled(
             band += white
         store_rounded(band, result[rows])
 
-    bands = strips(len(values), 100_000 // values.shape[1])
-    in_threads(convert, bands, CORES if values.size > 2e6 else 1)
+    in_bands(convert, values)
     return result
 
 

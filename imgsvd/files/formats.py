@@ -22,7 +22,7 @@ class Format:
     """A colour profile, EXIF tags and dpi."""
 
 
-# libpng neither writes nor reads a longer side.
+# libpng reads no longer side.
 PNG = Format("PNG", (".png",), max_side=1_000_000, max_bits=16)
 JPEG = Format(
     "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), True, 65_500, max_bits=8, holds_alpha=False

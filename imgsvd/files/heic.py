@@ -1,6 +1,7 @@
 """HEIC and HEIF, through libheif, which crops and turns the picture itself."""
 
 import struct
+from typing import Any
 
 import numpy as np
 import pillow_heif
@@ -18,22 +19,23 @@ def read(content: Content) -> Raster:
     file = pillow_heif.open_heif(content[:], convert_hdr_to_8bit=False, hdr_to_16bit=False)
     image = file[file.primary_index]
     check_size(*image.size, 8)
+    info: dict[str, Any] = image.info
     # libheif also finds what a grid says only on its tiles, but gives a profile or code points,
     # never both.
-    nclx = image.info.get("nclx_profile")
+    nclx = info.get("nclx_profile")
     code_points = item.code_points()
     if nclx:
         code_points = nclx["color_primaries"], nclx["transfer_characteristics"]
     color.refuse_hdr_transfer(code_points[1])
     raster = Raster(
         np.asarray(image)[:, : image.size[0]],
-        bits=image.info["bit_depth"],
+        bits=info["bit_depth"],
         premultiplied=image.premultiplied_alpha,
         orientation=1,
-        icc=image.info.get("icc_profile"),
+        icc=info.get("icc_profile"),
         code_points=code_points,
-        tags=exif.read_tags(image.info.get("exif")),
+        tags=exif.read_tags(info.get("exif")),
     )
-    raster.tags.notice_xmp(image.info.get("xmp"))
+    raster.tags.notice_xmp(info.get("xmp"))
     raster.note_first_of(len(file), "images")
     return raster

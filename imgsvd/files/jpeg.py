@@ -12,7 +12,6 @@ from PIL import Image
 
 from imgsvd.files import exif
 from imgsvd.files.content import Content, CutShortError, DamageError, check_size
-from imgsvd.files.pillow_images import to_array
 from imgsvd.files.raster import Raster
 from imgsvd.picture import Array, Picture
 
@@ -120,7 +119,7 @@ def _frame(content: Content, position: int) -> _Frame:
 
 def _decode_8_bits(content: Content, frame: _Frame, segments: list[_Segment]) -> Array:
     # As Photoshop does, every writer stores inks inverted.
-    modes = {1: ("L", "L"), 3: ("RGB", "RGB"), 4: ("CMYK", "CMYK;I")}
+    modes = {1: ("L", "L"), 3: ("RGBX", "RGB"), 4: ("CMYK", "CMYK;I")}
     if frame.channels not in modes:
         raise DamageError(f"it has {frame.channels} channels")
     mode, stored_mode = modes[frame.channels]
@@ -131,12 +130,15 @@ def _decode_8_bits(content: Content, frame: _Frame, segments: list[_Segment]) ->
         data = content[: segments[scans[0] + 1].start].rstrip(b"\xff") + b"\xff\0" * 8
     else:
         data = content[: segments[-1].start + 2]
-    image = Image.new(mode, (frame.width, frame.height), None)
+    # Decoding into numpy's memory, in Pillow's layout, halves the time.
+    samples = np.empty((frame.height, frame.width, len(mode)), np.uint8)
+    image = Image.frombuffer(mode, (frame.width, frame.height), samples, "raw", mode, 0, 1)
     try:
         image.frombytes(data, "jpeg", stored_mode, "")
     except ValueError as error:
         raise DamageError("part of its picture is missing or garbled") from error
-    return to_array(image)
+    still_shares_memory = image.readonly
+    return np.atleast_3d(samples if still_shares_memory else np.array(image))[..., : frame.channels]
 
 
 def _count_views(content: Content, frame: _Frame, segments: list[_Segment]) -> int:

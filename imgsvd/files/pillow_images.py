@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageFile
 
-from imgsvd.core.parallel import CORES, in_threads, strips
 from imgsvd.files import exif
+from imgsvd.files.bands import in_bands
 from imgsvd.files.content import Content, check_size, stream
 from imgsvd.files.raster import Raster
 from imgsvd.picture import Array
@@ -22,12 +22,25 @@ from imgsvd.picture import Array
 _SPACES = {"CMYK": "cmyk", "LAB": "lab"}
 _PLAIN_MODES = {"1": "L", "RGBX": "RGB", "YCbCr": "RGB", "HSV": "RGB", "P": "RGB", "PA": "RGBA"}
 _BMP_FILE_HEADER, _BMP_V5_HEADER = 14, 124
+_BMP_BIT_FIELDS = (b"\3\0\0\0", b"\6\0\0\0")
 
 
 def read_bmp(content: Content) -> Raster:
     from PIL.BmpImagePlugin import BmpImageFile
 
-    raster = from_image(BmpImageFile(stream(content)))
+    try:
+        image = BmpImageFile(stream(content))
+    except OSError:
+        if content[30:34] not in _BMP_BIT_FIELDS:
+            raise
+        # Pillow knows only the common bit fields.
+        import imagecodecs
+
+        width, height = struct.unpack_from("<ii", content, 18)
+        check_size(width, abs(height), 4)
+        raster = Raster(imagecodecs.bmp_decode(content))
+    else:
+        raster = from_image(image)
     if content[_BMP_FILE_HEADER] == _BMP_V5_HEADER and content[70:74] == b"DEBM":
         offset, length = struct.unpack_from("<II", content, 126)
         raster.icc = content[_BMP_FILE_HEADER + offset : _BMP_FILE_HEADER + offset + length]
@@ -37,7 +50,8 @@ def read_bmp(content: Content) -> Raster:
 def read_gif(content: Content) -> Raster:
     from PIL.GifImagePlugin import GifImageFile
 
-    check_size(*struct.unpack_from("<HH", content, 6), 4)
+    width, height = struct.unpack_from("<HH", content, 6)
+    check_size(width, height, 4)
     image = GifImageFile(stream(content))
     raster = from_image(image)
     raster.from_palette = True
@@ -91,8 +105,7 @@ def to_array(image: Image.Image, mode: str | None = None) -> Array:
 
     first = strip(slice(0, 1))
     array = np.empty((image.height, *first.shape[1:]), first.dtype)
-    bands = strips(image.height, 100_000 // image.width)
-    in_threads(copy, bands, CORES if array.size > 8e6 else 1)
+    in_bands(copy, array)
     return array
 
 

@@ -1,21 +1,26 @@
-"""PNG, through libpng, which keeps 16-bit colour and gets every kind of tRNS right."""
+"""PNG, read through libpng, which keeps 16-bit colour and gets every kind of tRNS right."""
 
 import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import cast
 
 import imagecodecs
+import numpy as np
 
+from imgsvd.core.parallel import strips
 from imgsvd.files import exif
+from imgsvd.files.bands import in_bands
 from imgsvd.files.content import Content, CutShortError, DamageError, check_size
 from imgsvd.files.raster import Raster
 from imgsvd.files.transparency import with_alpha
-from imgsvd.picture import Picture
+from imgsvd.picture import Array, Picture
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_HEADER_END = 33
+_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
 _PALETTE_TYPE = 3
+_DEPTHS = {0: (1, 2, 4, 8, 16), 2: (8, 16), _PALETTE_TYPE: (1, 2, 4, 8), 4: (8, 16), 6: (8, 16)}
 _INCH = 0.0254
 _LONGEST_INFLATED = 16_000_000
 _TEXT_TAGS = {b"Author": exif.ARTIST, b"Copyright": exif.COPYRIGHT}
@@ -25,9 +30,15 @@ def read(content: Content) -> Raster:
     if content[:8] != _SIGNATURE or content[12:16] != b"IHDR":
         raise DamageError("its header is wrong")
     width, height, depth, color_type = struct.unpack_from(">IIBB", content, 16)
+    if depth not in _DEPTHS.get(color_type, ()):
+        raise DamageError(f"there is no colour type {color_type} with {depth} bits")
     check_size(width, height, (4 if color_type & 2 else 2) * max(1, depth // 8))
     chunks = list(_small_chunks(content))
-    raster = Raster(imagecodecs.png_decode(content), from_palette=color_type == _PALETTE_TYPE)
+    try:
+        raster = Raster(imagecodecs.png_decode(content), from_palette=color_type == _PALETTE_TYPE)
+    except (imagecodecs.PngError, UnicodeDecodeError) as error:
+        # Some of libpng's messages reach us already overwritten, so none is passed on.
+        raise DamageError("its pixels are missing or garbled, or a checksum is wrong") from error
     named = dict(chunks)
     texts = dict(_texts(chunks))
     raster.tags = exif.read_tags(named.get(b"eXIf") or _exif_in_text(texts))
@@ -49,8 +60,11 @@ def read(content: Content) -> Raster:
 
 
 def write(picture: Picture) -> bytes:
-    encoded = imagecodecs.png_encode(with_alpha(picture), level=3)
-    chunks = b""
+    """Deflated by libdeflate, which is several times faster than libpng's zlib, and no larger."""
+    samples = np.atleast_3d(with_alpha(picture))
+    height, width, channels = samples.shape
+    header = struct.pack(">IIBB3x", width, height, 8 * samples.itemsize, _TYPES[channels])
+    chunks = _SIGNATURE + _chunk(b"IHDR", header)
     if picture.icc:
         chunks += _chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(picture.icc))
     if picture.dpi:
@@ -58,7 +72,55 @@ def write(picture: Picture) -> bytes:
         chunks += _chunk(b"pHYs", struct.pack(">IIB", across, down, 1))
     if block := exif.tags_to_write(picture, with_dpi=False).to_block():
         chunks += _chunk(b"eXIf", block.removeprefix(exif.PREFIX))
-    return b"".join([encoded[:_HEADER_END], chunks, memoryview(encoded)[_HEADER_END:]])
+    deflated = _deflate(_filtered(samples))
+    parts = [_chunk(b"IDAT", bytes(deflated[part])) for part in strips(len(deflated), 1 << 22)]
+    return b"".join([chunks, *parts, _chunk(b"IEND", b"")])
+
+
+def _deflate(rows: Array) -> memoryview:
+    return memoryview(imagecodecs.deflate_encode(cast(bytes, rows.ravel().data), level=6))
+
+
+def _filtered(samples: Array) -> Array:
+    """The rows as PNG stores them, under the one filter that does best on a few trial bands."""
+    height, width, channels = samples.shape
+    step = channels * samples.itemsize
+    rows = samples.astype(samples.dtype.newbyteorder(">"), copy=False).view(np.uint8)
+    rows = rows.reshape(height, width * step)
+    trials = strips(height, 4)[:: max(8, height // 48)]
+
+    def trial_size(kind: int) -> int:
+        bands = np.concatenate([_residuals(rows, band, step, kind) for band in trials])
+        return len(_deflate(bands))
+
+    kind = min(range(5), key=trial_size)
+    result = np.full((height, 1 + width * step), kind, np.uint8)
+
+    def filter_band(band: slice) -> None:
+        result[band, 1:] = _residuals(rows, band, step, kind)
+
+    in_bands(filter_band, rows)
+    return result
+
+
+def _residuals(rows: Array, band: slice, step: int, kind: int) -> Array:
+    """Each byte less its prediction. The kinds are none, left, above, their mean, and Paeth's."""
+    padded = np.zeros((band.stop - band.start + 1, step + rows.shape[1]), np.int16)
+    padded[1:, step:] = rows[band]
+    if band.start:
+        padded[0, step:] = rows[band.start - 1]
+    left, above, corner = padded[1:, :-step], padded[:-1, step:], padded[:-1, :-step]
+    if kind < 3:
+        guess = (0, left, above)[kind]
+    elif kind == 3:
+        guess = (left + above) >> 1
+    else:
+        down, across = left - corner, above - corner
+        to_left, to_above, to_corner = abs(across), abs(down), abs(across + down)
+        takes_left = to_left <= np.minimum(to_above, to_corner)
+        guess = corner + down * takes_left + across * (~takes_left & (to_above <= to_corner))
+    residuals: Array = (padded[1:, step:] - guess).astype(np.uint8)
+    return residuals
 
 
 def _chunk(kind: bytes, body: bytes) -> bytes:

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from imgsvd.core.parallel import CORES, in_threads, strips
+from imgsvd.core.parallel import strips
 from imgsvd.errors import ReadError
 from imgsvd.files import color, transparency
+from imgsvd.files.bands import in_bands
 from imgsvd.files.exif import Tags
 from imgsvd.picture import Array, Picture, as_planes, full_scale
 
@@ -97,8 +98,11 @@ def widen(values: Array, largest: int) -> Array:
 
 def looked_up(table: Array, indices: Array) -> Array:
     result = np.empty(indices.shape + table.shape[1:], table.dtype)
-    for rows in strips(len(indices), 100_000 // indices.shape[1]):
+
+    def look_up(rows: slice) -> None:
         table.take(indices[rows], axis=0, out=result[rows], mode="clip")
+
+    in_bands(look_up, indices)
     return result
 
 
@@ -128,7 +132,7 @@ def _packed(view: Array, must_copy: bool) -> Array:
             for target, source in zip(*tiles, strict=True):
                 target[...] = source
 
-    in_threads(copy_band, strips(len(view), _TILE_SIDE // 2), CORES if view.size > 8e6 else 1)
+    in_bands(copy_band, view, _TILE_SIDE // 2)
     return result
 
 

@@ -1,13 +1,14 @@
 """Alpha: making it straight, and replacing the colours that it hides."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from imgsvd.core.parallel import in_threads, strips
+from imgsvd.core.parallel import in_threads
+from imgsvd.files.bands import in_bands
 from imgsvd.picture import Array, Picture, as_planes, full_scale, store_rounded
 
-_STRIP_PIXELS = 200_000
 _COARSE_PIXELS = 250_000
 
 
@@ -35,17 +36,24 @@ def with_alpha(picture: Picture) -> Array:
         return np.ascontiguousarray(picture.pixels)
     shape = (picture.height, picture.width, picture.channels + 1)
     samples = np.empty(shape, picture.pixels.dtype)
-    for channel, plane in enumerate([*as_planes(picture.pixels), picture.alpha]):
-        samples[..., channel] = plane
+    planes = [*as_planes(picture.pixels), picture.alpha]
+
+    def interleave(rows: slice) -> None:
+        for channel, plane in enumerate(planes):
+            samples[rows, :, channel] = plane[rows]
+
+    in_bands(interleave, samples)
     return samples
 
 
 def unpremultiply(pixels: Array, alpha: Array) -> None:
-    for rows in strips(len(pixels), _STRIP_PIXELS // pixels.shape[1]):
+    def divide(rows: slice) -> None:
         opacity = alpha[rows] / full_scale(alpha.dtype)
         opacity[opacity == 0] = 1
         for plane in as_planes(pixels[rows]):
             store_rounded(plane / opacity, plane)
+
+    in_bands(divide, pixels)
 
 
 def fill_hidden(pixels: Array, alpha: Array) -> None:
@@ -56,21 +64,23 @@ def fill_hidden(pixels: Array, alpha: Array) -> None:
     if hidden.all():
         pixels[...] = 0
         return
-    height, width = hidden.shape
     # The fill has no fine detail, so a large picture's is worked out on a coarser grid.
     step = math.ceil(math.sqrt(hidden.size / _COARSE_PIXELS))
-    real = np.dtype(np.float32 if pixels.itemsize <= 2 else np.float64)
+    real = np.dtype("f4" if pixels.itemsize <= 2 else "f8")
     counts = _block_sums(~hidden, step, real)
 
     def fill(plane: Array) -> None:
         np.copyto(plane, 0, where=hidden)
         coarse = _spread(_block_sums(plane, step, real), counts)
-        wide = _enlarge(coarse, step, slice(0, width), axis=1)
-        for rows in strips(height, _STRIP_PIXELS // width):
+        wide = _enlarge(coarse, step, slice(0, plane.shape[1]), axis=1)
+
+        def fill_band(rows: slice) -> None:
             if hidden[rows].any():
                 smooth = np.empty_like(plane[rows])
                 store_rounded(_enlarge(wide, step, rows, axis=0), smooth)
                 np.copyto(plane[rows], smooth, where=hidden[rows])
+
+        in_bands(fill_band, plane)
 
     in_threads(fill, as_planes(pixels), threads=1 if step == 1 else 3)
 
@@ -86,7 +96,7 @@ def _spread(sums: Array, counts: Array) -> Array:
     return np.where(counts > 0, means, guess)
 
 
-def _block_sums(plane: Array, step: int, real: np.dtype[np.floating]) -> Array:
+def _block_sums(plane: Array, step: int, real: np.dtype[Any]) -> Array:
     for _ in range(2):
         sums = plane[::step].astype(real)
         for offset in range(1, step):
