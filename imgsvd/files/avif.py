@@ -15,31 +15,44 @@ _TURNS = (1, 8, 3, 6)
 
 
 def read(content: Content) -> Raster:
+    item = boxes.PrimaryItem(content)
+    color.refuse_hdr_transfer(item.code_points()[1])
+    if boxes.find(content, b"moov"):
+        raster = _read_first_frame(content)
+    else:
+        raster = _read_still(content, item)
+    raster.code_points = item.code_points()
+    return raster
+
+
+def _read_first_frame(content: Content) -> Raster:
+    """Through Pillow, since imagecodecs crashes when asked for one frame of several."""
+    from PIL.AvifImagePlugin import AvifImageFile
+
+    from imgsvd.files.pillow_images import from_image
+
+    image = AvifImageFile(stream(content))
+    raster = from_image(image)
+    raster.note_first_of(image.n_frames, "frames")
+    return raster
+
+
+def _read_still(content: Content, item: boxes.PrimaryItem) -> Raster:
     import imagecodecs
 
-    item = boxes.PrimaryItem(content)
-    if size := item.property(b"ispe"):
-        width, height = struct.unpack_from(">II", size, 4)
-    else:
-        from PIL.AvifImagePlugin import AvifImageFile
-
-        width, height = AvifImageFile(stream(content)).size
+    width, height = struct.unpack_from(">II", item.property(b"ispe"), 4)
     bits = _bits(item)
     check_size(width, height, 4 if bits == 8 else 8)
-    color.refuse_hdr_transfer(item.code_points()[1])
-    samples = imagecodecs.avif_decode(content, index=0, numthreads=CORES)
+    samples = imagecodecs.avif_decode(content, numthreads=CORES)
     # The boxes decide the orientation. An EXIF tag only repeats them.
     samples = _cropped(samples, item.property(b"clap"))
     if turn := item.property(b"irot"):
         samples = oriented(samples, _TURNS[turn[0] & 3])
     if mirror := item.property(b"imir"):
         samples = oriented(samples, 2 if mirror[0] & 1 else 4)
-    raster = Raster(samples, bits=bits if bits > 8 else None, orientation=1)
-    raster.icc, raster.code_points = item.profile(), item.code_points()
+    raster = Raster(samples, bits=bits, orientation=1, icc=item.profile())
     raster.tags = exif.read_boxed_tags(item.attachment(b"Exif"))
     raster.tags.notice_xmp(item.attachment(b"mime"))
-    sizes = boxes.find(content, b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsz")
-    raster.note_first_of(int.from_bytes(sizes[8:12]), "frames")
     return raster
 
 

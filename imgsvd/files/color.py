@@ -83,8 +83,8 @@ def space_of(pixels: Array) -> str:
 
 def to_srgb(pixels: Array, icc: bytes, space: str) -> Array:
     """Convert (H, W, channels) pixels, keeping their type."""
-    # LittleCMS's shortcut for grey is coarse in the shadows.
-    flags = _NO_OPTIMIZATION if space == "gray" else 0
+    # LittleCMS's shortcuts are coarse in grey's shadows, and tint Lab's white.
+    flags = _NO_OPTIMIZATION if space in ("gray", "lab") else 0
     rgb = np.empty((*pixels.shape[:2], 3), pixels.dtype)
 
     def convert(rows: slice) -> None:

@@ -38,7 +38,8 @@ def read_bmp(content: Content) -> Raster:
 
         width, height = struct.unpack_from("<ii", content, 18)
         check_size(width, abs(height), 4)
-        raster = Raster(imagecodecs.bmp_decode(content))
+        has_alpha_mask = content[_BMP_FILE_HEADER] >= 56 or content[30] == 6
+        raster = Raster(imagecodecs.bmp_decode(content)[..., : 3 + has_alpha_mask])
     else:
         raster = from_image(image)
     if content[_BMP_FILE_HEADER] == _BMP_V5_HEADER and content[70:74] == b"DEBM":

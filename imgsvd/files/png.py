@@ -21,6 +21,7 @@ _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
 _PALETTE_TYPE = 3
 _DEPTHS = {0: (1, 2, 4, 8, 16), 2: (8, 16), _PALETTE_TYPE: (1, 2, 4, 8), 4: (8, 16), 6: (8, 16)}
+_FILTERS = range(5)
 _INCH = 0.0254
 _LONGEST_INFLATED = 16_000_000
 _TEXT_TAGS = {b"Author": exif.ARTIST, b"Copyright": exif.COPYRIGHT}
@@ -93,7 +94,7 @@ def _filtered(samples: Array) -> Array:
         bands = np.concatenate([_residuals(rows, band, step, kind) for band in trials])
         return len(_deflate(bands))
 
-    kind = min(range(5), key=trial_size)
+    kind = min(_FILTERS, key=trial_size)
     result = np.full((height, 1 + width * step), kind, np.uint8)
 
     def filter_band(band: slice) -> None:

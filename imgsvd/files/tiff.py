@@ -26,18 +26,19 @@ _COLOR_CHANNELS: dict[int, int] = {
     PHOTOMETRIC.ICCLAB: 3,
     PHOTOMETRIC.SEPARATED: 4,
 }
+_LAB = (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB)
 _LARGEST_FILE = 2**32 - 2**25
 
 
 def read(content: Content) -> Raster:
     with captured_logs() as complaints, tifffile.TiffFile(stream(content)) as file:
         page, count = _first_page(file)
-        ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
         _refuse_unsupported(page, content)
         sample_bytes = -(-int(np.max(page.bitspersample)) // 8)
         channels = max(page.samplesperpixel * page.imagedepth, 3 * (page.colormap is not None))
         check_size(page.imagewidth, page.imagelength, channels * sample_bytes)
-        if max(ends, default=0) > len(content) or any("page offset" in c for c in complaints):
+        end = max(_end_of(page), _end_of(file.pages[-1]))
+        if end > len(content) or any("page offset" in complaint for complaint in complaints):
             raise CutShortError
         tags = exif.read_tags(content)
         raster = _interpret(page, _samples(page, content, tags.orientation))
@@ -86,6 +87,10 @@ def _first_page(file: tifffile.TiffFile) -> tuple[tifffile.TiffPage, int]:
     return pages[0], max(len(pages), int((file.imagej_metadata or {}).get("images", 0)))
 
 
+def _end_of(page: tifffile.TiffPage | tifffile.TiffFrame) -> int:
+    return max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)), default=0)
+
+
 def _refuse_unsupported(page: tifffile.TiffPage, content: Content) -> None:
     if page.photometric in (PHOTOMETRIC.LOGL, PHOTOMETRIC.LOGLUV):
         raise color.hdr_refusal("LogLuv")
@@ -93,6 +98,9 @@ def _refuse_unsupported(page: tifffile.TiffPage, content: Content) -> None:
     is_raw = page.is_dng or content[8:10] == b"CR" or (page.is_reduced and page.subifds)
     if is_raw or page.photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW):
         raise ReadError("It is a camera raw file. Develop it to TIFF or JPEG first.")
+    # tifffile would take the three channels for YCbCr.
+    if page.photometric in _LAB and page.compression == COMPRESSION.JPEG:
+        raise ReadError("Lab with JPEG compression is not supported. Save it as RGB first.")
     colors = _COLOR_CHANNELS.get(page.photometric)
     if page.dtype is None or page.dtype.kind == "c" or not colors or page.samplesperpixel < colors:
         kind = getattr(page.photometric, "name", page.photometric)
@@ -104,7 +112,7 @@ def _refuse_unsupported(page: tifffile.TiffPage, content: Content) -> None:
 
 def _samples(page: tifffile.TiffPage, content: Content, orientation: int) -> Array:
     """(H, W, C), with YCbCr already turned into RGB."""
-    tifffile_converts = page.compression == COMPRESSION.JPEG and page.planarconfig == 1
+    tifffile_converts = page.compression == COMPRESSION.JPEG and page.shaped[-1] == 3
     if page.photometric == PHOTOMETRIC.YCBCR and not tifffile_converts:
         import imagecodecs
 
@@ -137,12 +145,17 @@ def _interpret(page: tifffile.TiffPage, samples: Array) -> Raster:
         _expand_palette(raster, page.colormap)
     elif page.photometric == PHOTOMETRIC.SEPARATED:
         raster.space = "cmyk"
-    elif page.photometric in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB):
+    elif page.photometric in _LAB:
         if samples.dtype.kind == "f" or samples.itemsize > 2:
             raise ReadError("Lab is supported in 8 and 16 bits only. Save it as RGB first.")
         raster.space, raster.samples = "lab", samples.view(f"u{samples.itemsize}")
         if page.photometric == PHOTOMETRIC.CIELAB:
             raster.samples[..., 1:3] ^= 1 << (8 * samples.itemsize - 1)
+        if samples.itemsize == 2:
+            # TIFF counts a* and b* (and ICCLab's L*) in steps of 256, and ICC in steps of 257.
+            coarse = raster.samples[..., int(page.photometric == PHOTOMETRIC.CIELAB) : 3]
+            np.minimum(coarse, 0xFF00, out=coarse)
+            coarse += coarse >> 8
     return raster
 
 

@@ -1,5 +1,6 @@
 """WebP, through imagecodecs, because Pillow's binding holds the GIL while it copies and decodes."""
 
+import io
 import struct
 from collections.abc import Iterator
 
@@ -8,9 +9,10 @@ import numpy as np
 
 from imgsvd.files import exif
 from imgsvd.files.content import Content, CutShortError, DamageError, check_size, stream
+from imgsvd.files.formats import WEBP
 from imgsvd.files.raster import Raster
 from imgsvd.files.transparency import with_alpha
-from imgsvd.picture import Picture
+from imgsvd.picture import Array, Picture
 
 _HAS_ICC, _HAS_ALPHA, _HAS_EXIF = 0x20, 0x10, 0x08
 
@@ -41,8 +43,7 @@ def write(picture: Picture, quality: int, lossless: bool) -> bytes:
     if picture.channels == 1:
         samples = np.atleast_3d(samples).take([0, 0, 0, 1][: 3 + samples.ndim - 2], axis=2)
     # In a lossless file the level is only the effort.
-    level = 50 if lossless else quality
-    encoded = bytes(imagecodecs.webp_encode(samples, level, lossless=lossless, method=4))
+    encoded = _compress(samples, 50 if lossless else quality, lossless)
     block = exif.tags_to_write(picture, with_dpi=True).to_block()
     if not block and not picture.icc:
         return encoded
@@ -57,6 +58,17 @@ def write(picture: Picture, quality: int, lossless: bool) -> bytes:
     canvas = b"".join((side - 1).to_bytes(3, "little") for side in (picture.width, picture.height))
     chunks.insert(0, (b"VP8X", flags.to_bytes(4, "little") + canvas))
     return _chunk(b"RIFF", b"".join([b"WEBP", *(_chunk(kind, body) for kind, body in chunks)]))
+
+
+def _compress(samples: Array, level: int, lossless: bool) -> bytes:
+    if max(samples.shape) < WEBP.max_side:
+        return bytes(imagecodecs.webp_encode(samples, level, lossless=lossless, method=4))
+    # imagecodecs stops one pixel short of the format's limit.
+    from PIL import Image
+
+    file = io.BytesIO()
+    Image.fromarray(samples).save(file, "WEBP", quality=level, lossless=lossless, method=4)
+    return file.getvalue()
 
 
 def _chunk(kind: bytes, body: bytes) -> bytes:
