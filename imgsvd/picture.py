@@ -101,11 +101,16 @@ def as_planes(pixels: Array) -> Array:
     return pixels[None] if pixels.ndim == 2 else pixels.transpose(2, 0, 1)
 
 
-def store_rounded(values: Array, out: Array) -> None:
-    """Write floats into `out`, rounded and clipped if it holds integers. Overwrites `values`."""
-    if out.dtype.kind != "f":
-        limits = np.iinfo(out.dtype)
+def round_like(values: Array, dtype: np.dtype[Any]) -> Array:
+    """Round and clip floats, in place, to what an integer type can hold."""
+    if dtype.kind != "f":
+        limits = np.iinfo(dtype)
         # The largest 64-bit integers have no float, and would round up past the type.
         highest = limits.max if limits.bits < 64 else np.nextafter(float(limits.max), 0)
         np.rint(np.clip(values, limits.min, highest, out=values), out=values)
-    out[...] = values
+    return values
+
+
+def store_rounded(values: Array, out: Array) -> None:
+    """Write floats into `out`, rounded and clipped if it holds integers. Overwrites `values`."""
+    out[...] = round_like(values, out.dtype)

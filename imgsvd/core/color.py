@@ -42,7 +42,7 @@ def channel_matrix(pixels: Array, axes: Array, channel: int) -> Array:
     """The pixels' coordinates on one axis, as a new (H, W) matrix."""
     dtype = working_type(pixels)
     if is_identity(axes):
-        return as_planes(pixels)[channel].astype(dtype, order="C")
+        return np.array(as_planes(pixels)[channel], dtype, order="C")
     matrix, axis = np.empty(pixels.shape[:2], dtype), axes[channel].astype(dtype)
     for rows in strips(len(pixels), (1 << 16) // pixels.shape[1]):
         np.matmul(pixels[rows].astype(dtype), axis, out=matrix[rows])

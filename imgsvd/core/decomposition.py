@@ -51,6 +51,12 @@ class Decomposition:
         return values
 
     @property
+    def channel_names(self) -> tuple[str, ...]:
+        if len(self.channels) == 1:
+            return ("Grey",)
+        return ("Red", "Green", "Blue") if self.color == "rgb" else ("Axis 1", "Axis 2", "Axis 3")
+
+    @property
     def nbytes(self) -> int:
         return sum(channel.left.nbytes + channel.right.nbytes for channel in self.channels)
 
@@ -61,6 +67,10 @@ class Decomposition:
         if self.color == "principal":
             return np.argsort(-values.ravel(), kind="stable")
         return np.arange(values.size).reshape(values.shape).T.ravel()
+
+    @cached_property
+    def _sum_shares(self) -> Array:
+        return _kept_shares(self._beyond_each_rank(1))
 
     def _beyond_each_rank(self, power: int) -> Array:
         """Summed from the small end, so that tiny tails keep their digits. Index 0 is all."""
@@ -101,7 +111,7 @@ class Decomposition:
     def sum_share(self, rank: int) -> float:
         """The kept share of the plain sum of singular values."""
         self.require_complete("The sum of singular values")
-        return float(_kept_shares(self._beyond_each_rank(1))[self._index(rank)])
+        return float(self._sum_shares[self._index(rank)])
 
     def psnr(self, rank: int) -> float:
         """From the discarded singular values, so before rounding and clipping."""
@@ -113,6 +123,7 @@ class Decomposition:
     def number_ratio(self, rank: int) -> float:
         """Pixel values over the numbers in the kept factors. It is not a ratio of file sizes."""
         first = self.channels[0]
+        checks.whole_number("rank", rank)
         stored = rank * (sum(first.shape) + 1) + (0 if first.mean is None else first.mean.size)
         return self.picture.height * self.picture.width / stored
 

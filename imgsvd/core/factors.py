@@ -39,7 +39,7 @@ class Factors:
             return side[components]
         values = self.values[components, None]
         inverse = np.divide(1, values, out=np.zeros_like(values), where=values > 0)
-        return side[components] * inverse.astype(side.dtype)
+        return np.asarray(side[components] * inverse.astype(side.dtype))
 
     def transposed(self) -> "Factors":
         scaled: Literal["left", "right"] = "left" if self.scaled == "right" else "right"

@@ -12,7 +12,7 @@ from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.factors import Factors
 from imgsvd.core.parallel import in_threads, strips
 from imgsvd.core.viewport import Span, Viewport
-from imgsvd.picture import Array, as_planes
+from imgsvd.picture import Array, Picture, as_planes, round_like
 from imgsvd.progress import Progress
 
 Levels = tuple[float, float]
@@ -46,6 +46,7 @@ class _PatchFactors:
     """The scores of the patches in view, and the basis resized to the size they are shown at."""
 
     def __init__(self, scores: Array, channel: Factors, viewport: Viewport) -> None:
+        assert channel.mean is not None
         self._scores = scores
         side = viewport.rows.size // scores.shape[1]
         span = Span(0, patches.SIDE, side, viewport.rows.sampled)
@@ -135,10 +136,9 @@ def to_bytes(planes: Array, levels: Levels, axes: Array | None = None) -> Array:
     return pixels.reshape(*planes.shape[1:], channels)
 
 
-def pixel_errors(planes: Array, original: Array) -> Array:
+def pixel_errors(planes: Array, original: Array, picture: Picture) -> Array:
     """Each pixel's squared error, averaged over the channels. Overwrites `planes`."""
-    if original.dtype == np.uint8:
-        np.rint(np.clip(planes, 0, 255, out=planes), out=planes)
+    round_like(planes, picture.pixels.dtype)
     planes -= original
     return np.asarray(np.einsum("cij,cij->ij", planes, planes) / len(planes))
 
@@ -154,7 +154,8 @@ def pooled_errors(
     def pooled(rows: slice) -> Array:
         progress(rows.start / picture.height)
         planes = decomposition.planes(rank, rows, columns)
-        return narrow.shrink(pixel_errors(planes, as_planes(picture.pixels[rows, columns])).T).T
+        original = as_planes(picture.pixels[rows, columns])
+        return narrow.shrink(pixel_errors(planes, original, picture).T).T
 
     rows = slice(down.start, min(down.stop, picture.height))
     errors = np.concatenate(in_threads(pooled, decomposition.row_strips(rank, rows)))

@@ -166,7 +166,7 @@ def _krylov(matrix: Array, block: int) -> Iterator[tuple[Array, Array]]:
 def _orthonormal_to(subspace: Array, directions: Array) -> Array:
     """Orthonormal rows that extend `subspace` to span `directions` too."""
     norms = np.sqrt(squared_norms(directions))[:, None]
-    rows = directions / np.where(norms > 0, norms, 1).astype(directions.dtype)
+    rows: Array = directions / np.where(norms > 0, norms, 1).astype(directions.dtype)
     for least in (1e-11, 0.25):
         rows -= (rows @ subspace.T) @ subspace
         eigenvalues, axes = descending_axes(_gram(rows))

@@ -33,7 +33,7 @@ class Span:
         edges = np.linspace(self.start, self.stop, self.size + 1)
         if self.sampled:
             centres = ((edges[1:] + edges[:-1]) / 2).astype(int)
-            return values[np.minimum(centres, length - 1)].astype(dtype, copy=False)
+            return np.asarray(values[np.minimum(centres, length - 1)], dtype)
         starts, stops = np.minimum(edges[:-1], length - 1), np.minimum(edges[1:], length)
         result = np.empty((self.size, values.shape[1]), dtype)
         # A few outputs at a time keep the weight matrix from being mostly zeros.

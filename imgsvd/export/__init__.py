@@ -1,0 +1,1 @@
+"""A target becomes a file: the one path that the window, command line and Python share."""

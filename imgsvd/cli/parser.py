@@ -1,0 +1,89 @@
+"""The commands' options and help."""
+
+import argparse
+from collections.abc import Callable
+
+from imgsvd import __version__, units
+from imgsvd.errors import ArgumentError
+
+COMMANDS = {
+    "compress": "compress files or folders",
+    "decode": "turn an .isvd file into an ordinary format",
+    "info": "describe an image, or an .isvd file's header",
+    "install-launcher": "add a menu entry, icon and file type (Linux)",
+}
+_STATUS = "exit status: 0 done, 1 an input failed, 2 wrong usage"
+_EXAMPLES = {
+    "": """\
+  imgsvd photo.jpg                                     open the window
+  imgsvd compress photo.jpg --rank 50 -o rank50.png
+  imgsvd compress photos --size 200KB -o small
+  imgsvd info photo.jpg""",
+    "compress": """\
+  imgsvd compress photo.jpg --rank 50 -o rank50.png    the picture at rank 50
+  imgsvd compress photo.jpg --energy 99.5 -o kept.png  the rank that keeps 99.5 %
+  imgsvd compress photo.jpg --size 200KB -o small.jpg  the best JPEG that fits
+  imgsvd compress photo.jpg --psnr 38 -o photo.isvd    the smallest file with 38 dB
+  imgsvd compress photos --size 200KB --format webp -o small""",
+    "decode": "  imgsvd decode photo.isvd -o photo.png",
+    "info": "  imgsvd info photo.jpg\n  imgsvd info photo.isvd --json",
+    "install-launcher": "  imgsvd install-launcher\n  imgsvd install-launcher --remove",
+}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="imgsvd",
+        usage="imgsvd [IMAGE]\n       imgsvd COMMAND ...",
+        description="Image compression by SVD and PCA. Without a command, opens the window.",
+        epilog=f"examples:\n{_EXAMPLES['']}\n\n{_STATUS}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"imgsvd {__version__}")
+    commands = parser.add_subparsers(
+        dest="command", metavar="COMMAND", prog="imgsvd", required=True
+    )
+    compress, decode, info, launcher = (
+        commands.add_parser(
+            name,
+            help=purpose,
+            description=units.sentence(purpose),
+            epilog=f"examples:\n{_EXAMPLES[name]}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        for name, purpose in COMMANDS.items()
+    )
+
+    add = compress.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="files, or folders with their subfolders")
+    add("-o", "--output", required=True, metavar="FILE|FOLDER", help="where to write")
+    add("--format", metavar="EXT", help="into a folder: png, jpg, webp, avif, tif, isvd, npy, npz")
+    add("--rank", type=int, metavar="K", help="keep this many components of each channel")
+    add("--energy", type=_typed(units.parse_percentage), metavar="PERCENT", help="keep this energy")
+    add("--psnr", type=_typed(units.parse_decibels), metavar="DB", help="reach this quality")
+    add("--size", type=_typed(units.parse_size), help="fit in this, such as 200KB, 1.5MB, 150KiB")
+    add("--method", type=str.lower, choices=("svd", "pca", "patch"), help="what is decomposed")
+    add("--color", type=str.lower, choices=("rgb", "principal"), help="the channels' axes")
+    add("--quality", type=int, metavar="Q", help="of JPEG, WebP or AVIF, 1 to 100 (default 90)")
+
+    decode.add_argument("input", metavar="INPUT.isvd")
+    decode.add_argument("-o", "--output", required=True, metavar="FILE", help="where to write")
+    info.add_argument("input", metavar="INPUT")
+    launcher.add_argument("--remove", action="store_true", help="take them away again")
+    for command in (compress, decode):
+        command.add_argument("--force", action="store_true", help="replace existing results")
+    for command in (compress, info):
+        command.add_argument("--json", action="store_true", help="print one JSON object a line")
+    return parser
+
+
+def _typed(parse: Callable[[str], float]) -> Callable[[str], float]:
+    """argparse hides the message of any error but its own."""
+
+    def convert(text: str) -> float:
+        try:
+            return parse(text)
+        except ArgumentError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert

@@ -1,0 +1,151 @@
+"""Running many exports at once, a core each, within the memory that is free."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import (
+    BrokenExecutor,
+    Executor,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+    wait,
+)
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Protocol
+
+from imgsvd import files
+from imgsvd.core import memory, parallel
+from imgsvd.errors import ImgsvdError, LimitError, ReadError
+from imgsvd.export.pipeline import export
+from imgsvd.export.plan import Task
+from imgsvd.export.report import Report
+from imgsvd.export.target import Target
+from imgsvd.progress import Cancelled, Progress, unwatched
+from imgsvd.units import format_change, format_size
+
+_worker = threading.local()
+
+
+class _Flag(Protocol):
+    def is_set(self) -> bool: ...
+    def set(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Outcome:
+    task: Task
+    report: Report | None = None
+    error: str | None = None
+    lacked_memory: bool = False
+
+
+def run(
+    tasks: Sequence[Task],
+    target: Target,
+    *,
+    overwrite: bool,
+    in_processes: bool = False,
+    progress: Progress = unwatched,
+) -> Generator[Outcome, None, None]:
+    """Yield each outcome as it comes. Stopping early lets no worker leave a partial file.
+
+    Processes are faster than threads for small pictures, but not safe to fork from a window.
+    """
+    alone = list(tasks)
+    if len(tasks) >= parallel.CORES // 2 + 1 > 1:
+        alone = []
+        for outcome in _side_by_side(tasks, target, overwrite, in_processes, progress):
+            if outcome.lacked_memory:
+                alone.append(outcome.task)
+            else:
+                yield outcome
+    for task in alone:
+        yield _attempt(task, target, overwrite, progress)
+
+
+def _side_by_side(
+    tasks: Sequence[Task], target: Target, overwrite: bool, in_processes: bool, progress: Progress
+) -> Generator[Outcome, None, None]:
+    workers = min(parallel.CORES, len(tasks))
+    # Each step checks only its own need, and the steps before it hold about as much again.
+    allowance = memory.free_memory() / workers / 2
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    stop: _Flag = context.Event() if in_processes else threading.Event()
+    pool: Executor
+    if in_processes:
+        pool = ProcessPoolExecutor(workers, context, _start_process, (stop, allowance))
+    else:
+        pool = ThreadPoolExecutor(workers, initializer=_start_worker, initargs=(stop, allowance))
+    try:
+        pending = {pool.submit(_work, task, target, overwrite): task for task in tasks}
+        while pending:
+            progress(1 - len(pending) / len(tasks))
+            running = [future for future, _ in zip(pending, range(4 * workers), strict=False)]
+            for future in wait(running, 0.1, "FIRST_COMPLETED").done:
+                task = pending.pop(future)
+                try:
+                    yield future.result()
+                except BrokenExecutor:  # The system killed a worker, as it does for memory.
+                    yield Outcome(task, lacked_memory=True)
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_process(stop: _Flag, allowance: float) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches a worker through `stop`.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    _start_worker(stop, allowance)
+
+
+def _start_worker(stop: _Flag, allowance: float) -> None:
+    def check(done: float) -> None:
+        if stop.is_set():
+            raise Cancelled
+
+    _worker.check = check
+    parallel.keep_to_this_thread()
+    memory.limit_this_thread(allowance)
+
+
+def _work(task: Task, target: Target, overwrite: bool) -> Outcome:
+    check: Callable[[float], None] = _worker.check
+    with parallel.single_threaded_blas():
+        return _attempt(task, target, overwrite, check)
+
+
+def _attempt(task: Task, target: Target, overwrite: bool, progress: Progress) -> Outcome:
+    progress(0)
+    if task.refusal:
+        return Outcome(task, error=f"{task.source}: {task.refusal}")
+    try:
+        picture = files.read(task.source)
+        has_alpha = picture.alpha is not None
+        destination = task.if_alpha if task.if_alpha and has_alpha else task.destination
+        with suppress(OSError):  # The export explains a folder that is still missing.
+            destination.parent.mkdir(parents=True, exist_ok=True)
+        report = export(picture, destination, target, overwrite=overwrite, progress=progress)
+    except Cancelled:
+        raise
+    except Exception as error:  # Whatever one file does, the rest go on.
+        message = str(error) if isinstance(error, ImgsvdError) else repr(error)
+        if not (isinstance(error, ReadError) or message.startswith(str(task.source))):
+            message = f"{task.source}: {message}"
+        return Outcome(task, None, message, isinstance(error, LimitError | MemoryError))
+    return Outcome(task, report)
+
+
+def summary(outcomes: Sequence[Outcome]) -> str:
+    reports = [outcome.report for outcome in outcomes if outcome.report]
+    before = sum(report.source_bytes or 0 for report in reports)
+    after = sum(report.bytes for report in reports)
+    text = f"{len(reports)} {'file' if len(reports) == 1 else 'files'} written"
+    if reports:
+        text += f": {format_size(before)} before, {format_size(after)} after"
+        text += f", {format_change(before, after)}"
+    grew, failed = sum(report.grew for report in reports), len(outcomes) - len(reports)
+    return f"{text}. {grew} grew, {failed} failed."

@@ -1,0 +1,105 @@
+"""Which files a batch reads, and a name of its own for each result."""
+
+import itertools
+import os
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from imgsvd import files
+
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+
+
+@dataclass(frozen=True)
+class Input:
+    path: Path
+    name: Path
+    """Where its result goes within the output folder."""
+
+
+@dataclass(frozen=True)
+class Task:
+    source: Path
+    destination: Path
+    if_alpha: Path | None = None
+    """Takes the destination's place if the picture turns out to have alpha."""
+    refusal: str | None = None
+
+
+def find_inputs(paths: Sequence[Path], output: Path | None = None) -> list[Input]:
+    """The files named, and all that are not hidden in the folders named, each once."""
+    found: dict[str, Input] = {}
+    for path in paths:
+        for each in _walk(path, output) if os.path.isdir(path) else [Input(path, Path(path.name))]:
+            found.setdefault(os.path.abspath(each.path), each)
+    return list(found.values())
+
+
+def _walk(folder: Path, output: Path | None) -> Iterator[Input]:
+    def visible(names: list[str]) -> list[str]:
+        return sorted(n for n in names if not n.startswith(".") and n.lower() not in _CLUTTER)
+
+    skipped = output and _identity(output)
+    unreadable: list[OSError] = []
+    for root, folders, names in os.walk(folder, onerror=unreadable.append):
+        folders[:] = [name for name in visible(folders) if _identity(Path(root, name)) != skipped]
+        for path in (Path(root, name) for name in visible(names)):
+            yield Input(path, path.relative_to(folder))
+    # Listed as inputs, so that each is reported as a failure instead of being missed.
+    yield from (Input(Path(each.filename), Path(Path(each.filename).name)) for each in unreadable)
+
+
+def plan(inputs: Sequence[Input], output: Path, format: files.Format | None) -> list[Task]:
+    """Without a format each file keeps its own, or else becomes JPEG, or PNG if it has alpha."""
+    extensions = {each: _extensions(each.path, format) for each in inputs}
+    sources = {_identity(each.path) for each in inputs} - {None}
+    taken: set[str] = set()
+    tasks: dict[Input, Task] = {}
+    # A file that keeps its extension has the first claim on its name.
+    for each in sorted(inputs, key=lambda each: extensions[each] != [each.name.suffix]):
+        if not extensions[each]:
+            tasks[each] = Task(each.path, output / each.name.with_name(f"{each.name.name}.png"))
+            continue
+        for stem in _stems(each.name):
+            paths = [output / each.name.parent / f"{stem}{ending}" for ending in extensions[each]]
+            if taken.isdisjoint(map(_as_any_disk_sees_it, paths)):
+                break
+        taken.update(map(_as_any_disk_sees_it, paths))
+        clash = next((path for path in paths if _identity(path) in sources), None)
+        refusal = f"{clash} is an input, which is never replaced. Choose another folder."
+        if_alpha = paths[1] if len(paths) > 1 else None
+        tasks[each] = Task(each.path, paths[0], if_alpha, refusal if clash else None)
+    return [tasks[each] for each in inputs]
+
+
+def _extensions(path: Path, format: files.Format | None) -> list[str]:
+    """None for what is no image: it will fail, and should not cost an image its name."""
+    own = files.identify(path)
+    if own is None:
+        return []
+    format = format or next((each for each in files.WRITABLE if each.name == own), None)
+    if format is None:
+        return [files.JPEG.extensions[0], files.PNG.extensions[0]]
+    return [path.suffix if path.suffix.lower() in format.extensions else format.extensions[0]]
+
+
+def _stems(name: Path) -> Iterator[str]:
+    yield name.stem
+    marked = f"{name.stem}-{name.suffix[1:].lower()}".rstrip("-")
+    yield marked
+    yield from (f"{marked}-{number}" for number in itertools.count(2))
+
+
+def _as_any_disk_sees_it(path: Path) -> str:
+    """Windows and macOS take names that differ in case or accent coding for one file."""
+    return unicodedata.normalize("NFC", str(path)).casefold()
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino

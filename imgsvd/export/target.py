@@ -1,0 +1,82 @@
+"""What a user asks of an export."""
+
+from dataclasses import dataclass, replace
+
+from imgsvd import files
+from imgsvd.core import checks
+from imgsvd.core.decomposition import COLORS, METHODS
+from imgsvd.errors import ArgumentError
+
+DEFAULT_QUALITY = 90
+DEFAULT_PSNR = 35.0
+
+
+@dataclass(frozen=True)
+class Target:
+    """The options of `imgsvd.compress`. Making one checks all that no format could accept."""
+
+    rank: int | None = None
+    energy: float | None = None
+    psnr: float | None = None
+    size: int | None = None
+    method: str | None = None
+    color: str | None = None
+    quality: int | None = None
+    uncut: bool = False
+    """Convert the picture as it is, as `imgsvd decode` does."""
+
+    def __post_init__(self) -> None:
+        if self.rank is not None:
+            checks.whole_number("rank", self.rank)
+        if self.energy is not None:
+            checks.energy_share(self.energy)
+        if self.psnr is not None:
+            checks.decibels(self.psnr)
+        if isinstance(self.size, float) and self.size.is_integer():
+            object.__setattr__(self, "size", int(self.size))
+        if self.size is not None:
+            checks.whole_number("size, in bytes,", self.size)
+        if self.method is not None:
+            checks.one_of("method", self.method, METHODS)
+        if self.color is not None:
+            checks.one_of("color", self.color, COLORS)
+        if self.quality is not None:
+            checks.whole_number("quality", self.quality, 1, 100)
+        for exclusive in (("rank", "energy", "psnr"), ("psnr", "size", "quality")):
+            if len(given := self._given(*exclusive)) > 1:
+                raise ArgumentError(f"{' and '.join(given)} conflict. Give only one of them.")
+
+    def _given(self, *names: str) -> list[str]:
+        return [name for name in names if getattr(self, name) is not None]
+
+    @property
+    def names_a_rank(self) -> bool:
+        return self.rank is not None or self.energy is not None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.uncut or self._given("rank", "energy", "psnr", "size", "quality"))
+
+    def for_format(self, format: files.Format) -> "Target":
+        """Check the options against a format, and fill in its default."""
+        if self.quality is not None and not has_quality(format):
+            raise ArgumentError(
+                f"quality has no effect on {format.name}, only on JPEG, WebP and AVIF. "
+                "Give a rank, energy, psnr or size instead."
+            )
+        if self.is_empty:
+            if format is files.ISVD:
+                return replace(self, psnr=DEFAULT_PSNR)
+            choices = "psnr, size or quality" if has_quality(format) else "psnr or size"
+            raise ArgumentError(f"{format.name} needs a target. Give a rank, energy, {choices}.")
+        idle = self._given("method", "color")
+        if idle and has_quality(format) and not self.names_a_rank:
+            raise ArgumentError(
+                f"{' and '.join(idle)} would have no effect: without a rank or an energy, "
+                f"{format.name} is compressed by its own encoder and no rank is cut."
+            )
+        return self
+
+
+def has_quality(format: files.Format) -> bool:
+    return format in (files.JPEG, files.WEBP, files.AVIF)

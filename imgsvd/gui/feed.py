@@ -1,0 +1,54 @@
+"""Keeps frames coming: one is being made, the newest request waits, and all made are shown."""
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from imgsvd.gui.frames import Frame, FrameMaker, Request, pooled_frame
+from imgsvd.gui.jobs import Lane
+
+_PAUSE_MS = 120
+
+
+class Feed(QObject):
+    ready = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._maker = FrameMaker()
+        self._waiting: Request | None = None
+        self._newest: Request | None = None
+        self._making, self._pooling = Lane(self), Lane(self)
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._pool_errors)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._making.is_busy or self._pooling.is_busy or self._pause.isActive()
+
+    def ask(self, request: Request) -> None:
+        self._pooling.cancel()
+        self._pause.stop()
+        self._waiting = self._newest = request
+        if not self._making.is_busy:
+            self._make_next()
+
+    def reset(self) -> None:
+        """Forget the picture in hand, with any frame of it that is on its way."""
+        self._making.cancel()
+        self._pooling.cancel()
+        self._pause.stop()
+        self._maker, self._waiting, self._newest = FrameMaker(), None, None
+
+    def _make_next(self) -> None:
+        request, maker, self._waiting = self._waiting, self._maker, None
+        if request is not None:
+            self._making.start(lambda _: maker.make(request), self._show)
+
+    def _show(self, frame: Frame) -> None:
+        if self._waiting is None and frame.error_limit is not None:
+            self._pause.start()
+        self._make_next()
+        self.ready.emit(frame)
+
+    def _pool_errors(self) -> None:
+        if (request := self._newest) is not None:
+            self._pooling.start(lambda job: pooled_frame(request, job.progress), self.ready.emit)

@@ -1,0 +1,82 @@
+"""Telling the user things without stopping them: the banner and the status bar."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
+
+from imgsvd.gui.document import Document
+from imgsvd.gui.jobs import Lane
+from imgsvd.gui.parts import configure, holder, label, push_button, row, steady
+from imgsvd.units import format_size
+
+
+class Banner(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        configure(self, objectName="banner", visible=False)
+        self.text = label(wrap=True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setLayout(row((self.text, 1), push_button("Dismiss", self.hide), margins=(14, 6)))
+
+    def tell(self, message: str) -> None:
+        self._show(message, problem=False)
+
+    def warn(self, message: str) -> None:
+        self._show(message, problem=True)
+
+    def _show(self, message: str, problem: bool) -> None:
+        self.text.setText(message)
+        self.setProperty("problem", problem)
+        self.style().polish(self)
+        self.update()
+        self.show()
+
+
+class StatusBar(QStatusBar):
+    """The picture's facts, and the progress of the first busy lane."""
+
+    def __init__(
+        self, document: Document, lanes: Sequence[tuple[Lane, Callable[[], None]]]
+    ) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._document, self._lanes = document, lanes
+        self.facts, self._task = steady(label(role="muted")), label(role="muted")
+        self._bar = configure(QProgressBar(), textVisible=False, accessibleName="Progress")
+        self._bar.setFixedWidth(150)
+        self.button = push_button("Cancel", self.cancel)
+        self._resume = push_button("Resume", document.resume)
+        parts = row(
+            (self.facts, 1), self._task, self._bar, self.button, self._resume, margins=(10, 0)
+        )
+        content = holder(parts)
+        content.setFixedHeight(self.fontMetrics().height() + 8)
+        self.addWidget(content, 1)
+        for lane, _ in lanes:
+            lane.changed.connect(self._show_work)
+        document.decomposition_changed.connect(self._show_facts)
+        document.choice_changed.connect(self._show_work)
+        self._show_work()
+
+    def cancel(self) -> None:
+        next((stop for lane, stop in self._lanes if lane.is_busy), lambda: None)()
+
+    def _show_work(self) -> None:
+        lane = next((lane for lane, _ in self._lanes if lane.is_busy), None)
+        is_stopped = not (lane or self._document.picture is None or self._document.is_final)
+        self._task.setText(lane.title if lane else "Stopped before the exact result" * is_stopped)
+        self._resume.setVisible(is_stopped)
+        self._bar.setVisible(lane is not None)
+        self.button.setVisible(lane is not None)
+        self._bar.setValue(round(100 * lane.done) if lane else 0)
+
+    def _show_facts(self) -> None:
+        document, picture = self._document, self._document.picture
+        if picture is None:
+            return
+        facts = [document.name, f"{picture.width} × {picture.height}", picture.description]
+        if picture.origin:
+            facts.append(f"{picture.origin.format}, {format_size(picture.origin.bytes)}")
+        if (shown := document.decomposition) and document.is_final and not shown.complete:
+            facts.append(f"above 50 megapixels, so only the leading {shown.max_rank:,} ranks")
+        self.facts.setText("   ·   ".join([*facts, *picture.notes]))

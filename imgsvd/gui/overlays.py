@@ -1,0 +1,82 @@
+"""What the canvas draws under and over the picture."""
+
+from functools import cache
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+
+from imgsvd.gui.images import ERROR_SCALE, colored, to_image
+
+_SHADE = QColor(18, 20, 24, 200)
+_MARGIN = 12
+
+
+@cache
+def chequerboard() -> QBrush:
+    cells = np.kron(np.array([[255, 208], [208, 255]]), np.ones((10, 10)))
+    return QBrush(to_image(cells.astype(np.uint8)[..., None]))
+
+
+def _plate(painter: QPainter, box: QRectF) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(_SHADE)
+    painter.drawRoundedRect(box, 6, 6)
+    painter.setPen(QColor("white"))
+
+
+def draw_caption(painter: QPainter, pane: QRectF, text: str, on_right: bool = False) -> None:
+    metrics = painter.fontMetrics()
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(pane.width()) - 4 * _MARGIN)
+    if not text:
+        return
+    width = metrics.horizontalAdvance(text) + 20
+    left = pane.right() - _MARGIN - width if on_right else pane.left() + _MARGIN
+    box = QRectF(left, pane.top() + _MARGIN, width, metrics.height() + 10)
+    _plate(painter, box)
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def draw_divider(painter: QPainter, x: float, area: QRectF) -> None:
+    top, bottom, knob = (
+        QPointF(x, area.top()),
+        QPointF(x, area.bottom()),
+        QPointF(x, area.center().y()),
+    )
+    painter.setPen(QPen(QColor(0, 0, 0, 90), 4, c=Qt.PenCapStyle.FlatCap))
+    painter.drawLine(top, bottom)
+    painter.setPen(QPen(QColor("white"), 2, c=Qt.PenCapStyle.FlatCap))
+    painter.drawLine(top, bottom)
+    painter.setBrush(QColor(_SHADE.rgb()))
+    painter.drawEllipse(knob, 14, 14)
+    for side in (-1, 1):
+        points = (QPointF(3 * side, -4), QPointF(7 * side, 0), QPointF(3 * side, 4))
+        painter.drawPolyline([knob + point for point in points])
+
+
+def draw_error_scale(painter: QPainter, pane: QRectF, limit: float) -> None:
+    line = painter.fontMetrics().height()
+    box = QRectF(pane.left() + _MARGIN, 0, 260, 2 * line + 30)
+    box.moveBottom(pane.bottom() - _MARGIN)
+    _plate(painter, box)
+    inside = box.adjusted(12, 6, -12, -6)
+    align = Qt.AlignmentFlag
+    painter.drawText(inside, align.AlignTop, "RMS error, in pixel values")
+    ramp = colored(np.linspace(0, 1, 256)[None], ERROR_SCALE)
+    painter.drawImage(QRectF(inside.left(), inside.top() + line + 4, inside.width(), 10), ramp)
+    ticks = {
+        align.AlignLeft: "0",
+        align.AlignHCenter: f"{limit / 2:g}",
+        align.AlignRight: f"≥ {limit:g}",
+    }
+    for side, text in ticks.items():
+        painter.drawText(inside, side | align.AlignBottom, text)
+
+
+def draw_mark(painter: QPainter, area: QRectF) -> None:
+    """Ring a row or a patch, in two colours so that it shows on any picture."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    grow = max(2, (14 - area.width()) / 2)
+    for color, width in ((QColor("black"), 4), (QColor("#ffc640"), 2)):
+        painter.setPen(QPen(color, width))
+        painter.drawRect(area.adjusted(-grow, -grow, grow, grow))

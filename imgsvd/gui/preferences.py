@@ -1,0 +1,46 @@
+"""What the window remembers."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSettings, QStandardPaths
+
+_MOST_RECENT = 10
+
+
+class Preferences:
+    def __init__(self) -> None:
+        self._store = QSettings(
+            QSettings.Format.IniFormat, QSettings.Scope.UserScope, "imgsvd", "imgsvd"
+        )
+
+    @property
+    def geometry(self) -> QByteArray:
+        value = self._store.value("geometry")
+        return value if isinstance(value, QByteArray) else QByteArray()
+
+    @property
+    def appearance(self) -> str:
+        return str(self._store.value("appearance", "System"))
+
+    @property
+    def folder(self) -> Path:
+        pictures = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.PicturesLocation)
+        folder = Path(str(self._store.value("folder", pictures)))
+        return folder if folder.is_dir() else Path.home()
+
+    @property
+    def recent(self) -> list[Path]:
+        value = self._store.value("recent", [], list)
+        return [Path(path) for path in value] if isinstance(value, list) else []
+
+    def set(self, name: str, value: object) -> None:
+        self._store.setValue(name, value)
+
+    def remember(self, path: Path) -> None:
+        path = path.absolute()
+        paths = [path, *(each for each in self.recent if each != path)]
+        self.set("recent", [str(each) for each in paths[:_MOST_RECENT]])
+        self.set("folder", str(path.parent))
+
+    def flush(self) -> None:
+        self._store.sync()

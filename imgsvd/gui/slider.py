@@ -1,0 +1,85 @@
+"""The rank slider. Its value is the rank, and its track is roughly logarithmic."""
+
+import math
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QSlider
+
+from imgsvd.gui import theme
+
+_INSET = 12
+_TRACK_Y = 22
+# Added to the rank before the logarithm, so that ranks 1 and 2 are not a world apart.
+_SOFTENING = 2
+
+
+class RankSlider(QSlider):
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setObjectName("rank_slider")
+        self.setAccessibleName("Rank")
+        self.setRange(1, 1)
+        self.setMinimumWidth(200)
+        self.setFixedHeight(48)
+        self._break_even: int | None = None
+
+    def set_break_even(self, rank: int | None) -> None:
+        """Mark the rank at which the factors hold as many numbers as the picture."""
+        self._break_even = rank
+        self.update()
+
+    def x_of(self, rank: int) -> float:
+        share = _stretched(rank) / (_stretched(self.maximum()) or 1)
+        return _INSET + share * (self.width() - 2 * _INSET)
+
+    def _rank_at(self, x: float) -> int:
+        share = min(max((x - _INSET) / (self.width() - 2 * _INSET), 0), 1)
+        return round((1 + _SOFTENING) * math.exp(share * _stretched(self.maximum())) - _SOFTENING)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.setSliderDown(True)
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            self.setSliderPosition(self._rank_at(event.position().x()))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(False)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_marks(painter)
+            start, handle = QPointF(_INSET, _TRACK_Y), QPointF(self.x_of(self.value()), _TRACK_Y)
+            for name, end in (
+                ("border", QPointF(self.width() - _INSET, _TRACK_Y)),
+                ("accent", handle),
+            ):
+                painter.setPen(QPen(theme.color(name), 4, c=Qt.PenCapStyle.RoundCap))
+                painter.drawLine(start, end)
+            halo = theme.color("accent", 70 if self.hasFocus() else 0)
+            painter.setPen(QPen(halo, 7))
+            painter.setBrush(theme.color("accent"))
+            painter.drawEllipse(handle, 8, 8)
+
+    def _paint_marks(self, painter: QPainter) -> None:
+        font = painter.font()
+        font.setPointSizeF(font.pointSizeF() * 0.85)
+        painter.setFont(font)
+        painter.setPen(theme.color("muted"))
+        for rank in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000):
+            if rank <= self.maximum() and self.x_of(rank) < self.width() - 4 * len(str(rank)):
+                box = QRectF(self.x_of(rank) - 30, _TRACK_Y + 10, 60, 16)
+                painter.drawText(box, Qt.AlignmentFlag.AlignHCenter, str(rank))
+        if self._break_even is not None and 1 < self._break_even <= self.maximum():
+            x = self.x_of(self._break_even)
+            painter.drawLine(QPointF(x, 3), QPointF(x, _TRACK_Y))
+            box = QRectF(x - 204, 0, 200, 15)
+            painter.drawText(box, Qt.AlignmentFlag.AlignRight, "as many numbers as pixels")
+
+
+def _stretched(rank: int) -> float:
+    return math.log((rank + _SOFTENING) / (1 + _SOFTENING))
