@@ -19,6 +19,8 @@ def read(content: Content) -> Raster:
     color.refuse_hdr_transfer(item.code_points()[1])
     if boxes.find(content, b"moov"):
         raster = _read_first_frame(content)
+        if _bits(item) > 8:
+            raster.notes.append(f"{_bits(item)}-bit values reduced to 8 bits")
     else:
         raster = _read_still(content, item)
     raster.code_points = item.code_points()

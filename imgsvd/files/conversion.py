@@ -34,7 +34,9 @@ def conform(picture: Picture, format: Format, pixels: Array | None = None) -> Pi
         alpha = None
     if pixels.dtype != dtype or matte is not None:
         pixels = _scaled(pixels, dtype, levels or (0, full_scale(dtype)), matte)
-    if alpha is not None and alpha.dtype != dtype and format.max_bits:
+    # Beside signed or wider integers, alpha keeps its own range.
+    has_opaque_value = dtype.kind == "f" or dtype in (np.uint8, np.uint16)
+    if alpha is not None and alpha.dtype != dtype and has_opaque_value:
         alpha = _scaled(alpha, dtype, (0, full_scale(alpha.dtype)))
     if picture.had_location:
         notes.append("location (GPS) removed")

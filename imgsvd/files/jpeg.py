@@ -4,7 +4,7 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import takewhile
+from itertools import product, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from imgsvd.picture import Array, Picture
 
 _JFIF, _EXIF, _ICC, _SCAN, _END = 0xE0, 0xE1, 0xE2, 0xDA, 0xD9
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_SEQUENTIAL_FRAMES, _LOSSLESS_FRAME = {0xC0, 0xC1}, 0xC3
+_SEQUENTIAL_FRAMES, _PROGRESSIVE_FRAMES, _LOSSLESS_FRAME = {0xC0, 0xC1}, {0xC2, 0xCA}, 0xC3
 _ICC_PREFIX = b"ICC_PROFILE\0"
 _ICC_PART = 65_000
 _MP_ENTRIES = 0xB002
@@ -128,6 +128,8 @@ def _decode_8_bits(content: Content, frame: _Frame, segments: list[_Segment]) ->
         # At a marker libjpeg makes up the rows that are missing. With only enough padding for
         # its look-ahead in that place, it asks for more data instead.
         data = content[: segments[scans[0] + 1].start].rstrip(b"\xff") + b"\xff\0" * 8
+    elif frame.marker in _PROGRESSIVE_FRAMES and not _refines_fully(frame, segments):
+        raise CutShortError
     else:
         data = content[: segments[-1].start + 2]
     # Decoding into numpy's memory, in Pillow's layout, halves the time.
@@ -139,6 +141,16 @@ def _decode_8_bits(content: Content, frame: _Frame, segments: list[_Segment]) ->
         raise DamageError("part of its picture is missing or garbled") from error
     still_shares_memory = image.readonly
     return np.atleast_3d(samples if still_shares_memory else np.array(image))[..., : frame.channels]
+
+
+def _refines_fully(frame: _Frame, segments: list[_Segment]) -> bool:
+    """Whether the scans reach the last bit of all 64 coefficients in every channel."""
+    finished: set[tuple[int, int]] = set()
+    for body in _bodies(segments, _SCAN, b""):
+        first, last, precision = body[-3:]
+        if not precision & 15:
+            finished.update(product(body[1:-3:2], range(first, last + 1)))
+    return len(finished) >= 64 * frame.channels
 
 
 def _count_views(content: Content, frame: _Frame, segments: list[_Segment]) -> int:

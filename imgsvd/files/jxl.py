@@ -1,7 +1,5 @@
 """JPEG XL, through imagecodecs. It returns bare pixels, so the header is read here."""
 
-import ctypes
-import sys
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -9,7 +7,7 @@ import imagecodecs
 
 from imgsvd.core.parallel import CORES
 from imgsvd.errors import ReadError
-from imgsvd.files import boxes, color, exif
+from imgsvd.files import boxes, color, exif, libjxl
 from imgsvd.files.content import Content, CutShortError, DamageError, check_size
 from imgsvd.files.raster import Raster
 
@@ -19,7 +17,7 @@ _ALPHA = 0
 _GREY, _XYB, _D65 = 1, 2, 1
 # From JPEG XL's primaries, under a D65 white, to H.273's.
 _PRIMARIES = {1: 1, 9: 9, 11: 12}
-_SRGB = (1, 13)
+_SRGB, _LINEAR_SRGB = (1, 13), (1, 8)
 
 
 @dataclass
@@ -30,6 +28,8 @@ class _Header:
     is_animated: bool = False
     extra_channels: tuple[int, ...] = ()
     premultiplied: bool = False
+    is_xyb: bool = True
+    has_profile: bool = False
     code_points: tuple[int, int] | None = _SRGB
     """None if it takes a profile to describe the colours."""
 
@@ -37,8 +37,7 @@ class _Header:
 def read(content: Content) -> Raster:
     parts = {} if content[:2] == _BARE_SIGNATURE else _boxes(content)
     header = _read_header(_Bits(parts.get(b"jxlc", content)[2:4096]))
-    # libjxl works in floats.
-    check_size(header.width, header.height, 4 * (3 + len(header.extra_channels)) / 2)
+    check_size(header.width, header.height, 8 if header.bits <= 16 else 16)
     if header.code_points:
         color.refuse_hdr_transfer(header.code_points[1])
     if header.extra_channels not in ((), (_ALPHA,)):
@@ -51,8 +50,11 @@ def read(content: Content) -> Raster:
     raster = Raster(samples, premultiplied=header.premultiplied, orientation=1)
     if samples.dtype.kind == "u":
         raster.bits = header.bits
-    if header.code_points is None:
-        raster.icc = _profile_of_decoded_pixels(content)
+    if header.is_xyb and header.has_profile:
+        color.refuse_hdr_profile(libjxl.profile(content[:], of_source=True) or b"")
+        _replace_linear_light(raster, content[:])
+    elif header.code_points is None:
+        raster.icc = libjxl.profile(content[:])
         if not raster.icc:
             raster.notes.append("colour profile ignored: it cannot be read on this system")
     elif header.code_points != _SRGB:
@@ -62,6 +64,16 @@ def read(content: Content) -> Raster:
     if header.is_animated:
         raster.notes.append("first frame of an animation")
     return raster
+
+
+def _replace_linear_light(raster: Raster, data: bytes) -> None:
+    """A lossy file with a profile comes back as linear sRGB, whose shadows band in 8 bits."""
+    samples = libjxl.in_srgb(data, raster.samples)
+    if samples is None:
+        raster.code_points = _LINEAR_SRGB
+    else:
+        raster.samples, raster.bits = samples, None
+    raster.notes.append("colours converted to sRGB")
 
 
 def _boxes(content: Content) -> dict[bytes, bytes]:
@@ -138,9 +150,10 @@ def _read_header(bits: _Bits) -> _Header:
         header.extra_channels += (kind,)
         if kind != _ALPHA:
             return header
-    bits.take()  # whether it is stored as XYB
+    header.is_xyb = bool(bits.take())
     if not bits.take():
-        header.code_points = _read_color(bits)
+        header.has_profile = bool(bits.take())
+        header.code_points = None if header.has_profile else _read_code_points(bits)
     return header
 
 
@@ -164,34 +177,11 @@ def _read_presentation(bits: _Bits) -> bool:
     return True
 
 
-def _read_color(bits: _Bits) -> tuple[int, int] | None:
-    has_profile, space = bits.take(), bits.enum()
-    if has_profile or space == _XYB or bits.enum() != _D65:
+def _read_code_points(bits: _Bits) -> tuple[int, int] | None:
+    space = bits.enum()
+    if space == _XYB or bits.enum() != _D65:
         return None
     primaries = 1 if space == _GREY else bits.enum()
     if primaries not in _PRIMARIES or bits.take():  # The bit announces a plain gamma.
         return None
     return _PRIMARIES[primaries], bits.enum()
-
-
-def _profile_of_decoded_pixels(content: Content) -> bytes | None:
-    """Ask the libjxl that imagecodecs loaded. On Windows its functions are not visible."""
-    color_event, decoded_pixels = 0x100, 1
-    try:
-        library = ctypes.CDLL(sys.modules["imagecodecs._jpegxl"].__file__)
-        library.JxlDecoderCreate.restype = ctypes.c_void_p
-    except (KeyError, OSError, AttributeError):
-        return None
-    data, size = content[:], ctypes.c_size_t()
-    decoder = ctypes.c_void_p(library.JxlDecoderCreate(None))
-    try:
-        library.JxlDecoderSubscribeEvents(decoder, color_event)
-        library.JxlDecoderSetInput(decoder, data, ctypes.c_size_t(len(data)))
-        if library.JxlDecoderProcessInput(decoder) != color_event:
-            return None
-        library.JxlDecoderGetICCProfileSize(decoder, decoded_pixels, ctypes.byref(size))
-        icc = ctypes.create_string_buffer(size.value)
-        failed = library.JxlDecoderGetColorAsICCProfile(decoder, decoded_pixels, icc, size)
-        return None if failed else icc.raw
-    finally:
-        library.JxlDecoderDestroy(decoder)

@@ -32,10 +32,9 @@ def read(content: Content) -> Raster:
 
 
 def write(picture: Picture) -> bytes:
-    samples = with_alpha(picture)
-    header = io.BytesIO()
-    np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(samples))
-    return b"".join([header.getvalue(), samples.data])
+    file = io.BytesIO()
+    np.save(file, with_alpha(picture), allow_pickle=False)
+    return file.getvalue()
 
 
 def _check(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:

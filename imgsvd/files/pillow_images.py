@@ -9,15 +9,18 @@ import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image, ImageFile
 
 from imgsvd.files import exif
 from imgsvd.files.bands import in_bands
-from imgsvd.files.content import Content, check_size, stream
+from imgsvd.files.content import Content, CutShortError, check_size, stream
 from imgsvd.files.raster import Raster
 from imgsvd.picture import Array
+
+_File = TypeVar("_File", bound=ImageFile.ImageFile)
 
 _SPACES = {"CMYK": "cmyk", "LAB": "lab"}
 _PLAIN_MODES = {"1": "L", "RGBX": "RGB", "YCbCr": "RGB", "HSV": "RGB", "P": "RGB", "PA": "RGBA"}
@@ -25,11 +28,25 @@ _BMP_FILE_HEADER, _BMP_V5_HEADER = 14, 124
 _BMP_BIT_FIELDS = (b"\3\0\0\0", b"\6\0\0\0")
 
 
+def open_strictly(plugin: type[_File], content: Content) -> _File:
+    """An image that fails when its data runs out, whatever LOAD_TRUNCATED_IMAGES says."""
+    file = stream(content)
+
+    def read_or_fail(size: int) -> bytes:
+        if data := file.read(size):
+            return data
+        raise CutShortError
+
+    image = plugin(file)
+    image.load_read = read_or_fail  # type: ignore[attr-defined]
+    return image
+
+
 def read_bmp(content: Content) -> Raster:
     from PIL.BmpImagePlugin import BmpImageFile
 
     try:
-        image = BmpImageFile(stream(content))
+        image = open_strictly(BmpImageFile, content)
     except OSError:
         if content[30:34] not in _BMP_BIT_FIELDS:
             raise
@@ -53,7 +70,7 @@ def read_gif(content: Content) -> Raster:
 
     width, height = struct.unpack_from("<HH", content, 6)
     check_size(width, height, 4)
-    image = GifImageFile(stream(content))
+    image = open_strictly(GifImageFile, content)
     raster = from_image(image)
     raster.from_palette = True
     raster.note_first_of(image.n_frames, "frames")
@@ -96,7 +113,9 @@ def to_array(image: Image.Image, mode: str | None = None) -> Array:
     image.load()
 
     def strip(rows: slice) -> Array:
-        part = image.crop((0, rows.start, image.width, rows.stop))
+        # This is `crop` without Pillow's pixel limit.
+        box = (0, rows.start, image.width, rows.stop)
+        part = image.resize((image.width, rows.stop - rows.start), Image.Resampling.NEAREST, box)
         if mode in (None, part.mode):
             return np.asarray(part)
         return np.asarray(part.convert(mode))
@@ -126,7 +145,7 @@ def content_behind(image: Image.Image) -> bytes:
         return content
     # Once loaded it may have been drawn on. Pillow loses nothing of a JPEG, so that needs no check.
     if image.filename and image.format not in ("JPEG", "MPO"):
-        with suppress(OSError, SyntaxError, ValueError):
+        with suppress(Exception):  # The file may have changed in any way since it was opened.
             content = Path(os.fsdecode(image.filename)).read_bytes()
             original = type(image)(stream(content))
             if all(map(np.array_equal, _state(image), _state(original))):

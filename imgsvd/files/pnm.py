@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from imgsvd.files.content import Content, CutShortError, DamageError, check_size, stream
+from imgsvd.files.content import Content, CutShortError, DamageError, check_size
 from imgsvd.files.raster import Raster, widen
 from imgsvd.picture import Array
 
@@ -68,6 +68,6 @@ def _stored(content: Content, start: int, shape: tuple[int, int, int], dtype: st
 def _through_pillow(content: Content) -> Array:
     from PIL.PpmImagePlugin import PpmImageFile
 
-    from imgsvd.files.pillow_images import to_array
+    from imgsvd.files.pillow_images import open_strictly, to_array
 
-    return to_array(PpmImageFile(stream(content)))
+    return to_array(open_strictly(PpmImageFile, content))

@@ -9,7 +9,7 @@ from imgsvd.errors import ReadError
 from imgsvd.files import color, transparency
 from imgsvd.files.bands import in_bands
 from imgsvd.files.exif import Tags
-from imgsvd.picture import Array, Picture, as_planes, full_scale
+from imgsvd.picture import Array, Picture, as_planes, full_scale, store_rounded
 
 _TILE_SIDE = 512
 
@@ -53,7 +53,7 @@ def to_picture(raster: Raster) -> Picture:
         if pixels.ndim == 3 or pixels.itemsize == 1 or icc or raster.code_points:
             pixels = widen(pixels, largest)
             if pixels.itemsize > 1:
-                notes.append(f"{raster.bits}-bit values scaled to 16 bits")
+                notes.append(f"{raster.bits}-bit values scaled to {8 * pixels.itemsize} bits")
     if alpha is not None:
         alpha = transparency.in_natural_range(alpha)
         if raster.premultiplied:
@@ -90,19 +90,9 @@ def oriented(samples: Array, orientation: int) -> Array:
 
 def widen(values: Array, largest: int) -> Array:
     """Scale 0..largest to the whole range of the type. No two values merge."""
-    if values.dtype not in (np.uint8, np.uint16):
-        return values
-    table = np.rint(np.linspace(0, full_scale(values.dtype), largest + 1)).astype(values.dtype)
-    return looked_up(table, values)
-
-
-def looked_up(table: Array, indices: Array) -> Array:
-    result = np.empty(indices.shape + table.shape[1:], table.dtype)
-
-    def look_up(rows: slice) -> None:
-        table.take(indices[rows], axis=0, out=result[rows], mode="clip")
-
-    in_bands(look_up, indices)
+    result = np.empty_like(values)
+    factor = full_scale(values.dtype) / largest
+    in_bands(lambda rows: store_rounded(values[rows] * factor, result[rows]), values)
     return result
 
 

@@ -87,6 +87,12 @@ def _reader_for(content: Content) -> _Reader | None:
     return next((r for r in _READERS if re.match(r.signature, head, re.DOTALL)), None)
 
 
+def _is_isvd(content: Content) -> bool:
+    from imgsvd import codec
+
+    return content[: len(codec.MAGIC)] == codec.MAGIC
+
+
 def _decode(content: Content, name: str) -> tuple[Picture, str]:
     if not len(content):
         raise ReadError(f"{name}: The file is empty. Copy or download it again.")
@@ -95,9 +101,9 @@ def _decode(content: Content, name: str) -> tuple[Picture, str]:
         read_raster: Callable[[Content], Raster] = getattr(module, reader.function)
         with _reported(name, reader.format):
             return to_picture(read_raster(content)), reader.format
-    from imgsvd import codec
+    if _is_isvd(content):
+        from imgsvd import codec
 
-    if content[: len(codec.MAGIC)] == codec.MAGIC:
         with _reported(name, formats.ISVD.name):
             return codec.decode(content[:]), formats.ISVD.name
     known = ", ".join(reader.format for reader in _READERS)
@@ -114,14 +120,15 @@ def _reported(name: str, format: str) -> Iterator[None]:
         with captured_logs():
             yield
     except (ReadError, LimitError) as error:
-        raise type(error)(f"{name}: {error}") from None
+        cause = str(error)
+        raise type(error)(f"{name}: {cause[:1].upper()}{cause[1:]}") from None
     except MemoryError:
         raise LimitError(
             f"{name}: There is not enough memory to read it. Close other programs."
         ) from None
     except Exception as error:  # On damaged data the libraries raise nearly every type there is.
-        cause = CutShortError() if isinstance(error, struct.error) else error
-        detail = " ".join(str(cause).split()).rstrip(".") or type(error).__name__
+        cause = str(CutShortError() if isinstance(error, struct.error) else error)
+        detail = " ".join(cause.split()).rstrip(".") or type(error).__name__
         raise ReadError(
             f"{name}: The {format} data is damaged or unsupported ({detail}). "
             "Try another copy, or save it again from the program that made it."
@@ -159,8 +166,7 @@ def _read_pillow_image(image: "Image") -> Picture:
     name = str(path or "The Pillow image")
     with _reported(name, image.format or "image"):
         content = pillow_images.content_behind(image)
-    reader = _reader_for(content)
-    if reader:
+    if content and (_reader_for(content) or _is_isvd(content)):
         picture, format = _decode(content, name)
     else:
         with _reported(name, image.format or "image"):

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -35,8 +36,7 @@ def save(
         draft = target.with_name(f".imgsvd-{os.urandom(8).hex()}.tmp")
         try:
             with draft.open("xb") as file:
-                with suppress(OSError):  # No file to replace, or no permissions on this drive.
-                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
+                _copy_permissions(target, draft)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
@@ -76,6 +76,15 @@ def _checked_target(path: Path, overwrite: bool, sources: Iterable[Path]) -> Pat
     if not os.access(target.parent, os.W_OK | os.X_OK):
         raise WriteError(f"{path}: The folder is read-only. Choose another folder.")
     return target
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    # There may be no old file, no permissions on this drive, or no right to give a file away.
+    with suppress(OSError):
+        status = old.stat()
+        new.chmod(stat.S_IMODE(status.st_mode))
+        if sys.platform != "win32":
+            os.chown(new, status.st_uid, status.st_gid)
 
 
 def _rename_unless_taken(draft: Path, target: Path) -> None:

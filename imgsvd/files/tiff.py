@@ -9,9 +9,10 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 from imgsvd.core.parallel import CORES
 from imgsvd.errors import ReadError, WriteError
 from imgsvd.files import color, exif
+from imgsvd.files.bands import in_bands
 from imgsvd.files.content import Content, CutShortError, DamageError, check_size, stream
 from imgsvd.files.library_logs import captured_logs
-from imgsvd.files.raster import Raster, looked_up, oriented
+from imgsvd.files.raster import Raster, oriented
 from imgsvd.files.transparency import with_alpha
 from imgsvd.picture import Array, Picture
 
@@ -112,8 +113,11 @@ def _refuse_unsupported(page: tifffile.TiffPage, content: Content) -> None:
 
 def _samples(page: tifffile.TiffPage, content: Content, orientation: int) -> Array:
     """(H, W, C), with YCbCr already turned into RGB."""
-    tifffile_converts = page.compression == COMPRESSION.JPEG and page.shaped[-1] == 3
-    if page.photometric == PHOTOMETRIC.YCBCR and not tifffile_converts:
+    is_jpeg = page.compression == COMPRESSION.JPEG
+    is_ycbcr = page.photometric == PHOTOMETRIC.YCBCR
+    is_planar_rgb = page.photometric == PHOTOMETRIC.RGB and page.shaped[0] == 3
+    # tifffile converts YCbCr only within JPEG, and fails on RGB in separate JPEG planes.
+    if (is_ycbcr and not (is_jpeg and page.shaped[-1] == 3)) or (is_jpeg and is_planar_rgb):
         import imagecodecs
 
         rgba = imagecodecs.tiff_decode(content, index=page.index, asrgb=True)
@@ -165,7 +169,12 @@ def _expand_palette(raster: Raster, colormap: Array | None) -> None:
     samples = raster.samples.view(np.uint8) if raster.samples.dtype == bool else raster.samples
     # Entries have 16 bits, but some writers fill only the low 8.
     table = (colormap >> 8 if colormap.max() > 255 else colormap).T.astype(np.uint8)
-    expanded = looked_up(table, samples[..., 0])
+    expanded = np.empty((*samples.shape[:2], 3), np.uint8)
+
+    def look_up(rows: slice) -> None:
+        table.take(samples[rows, :, 0], axis=0, out=expanded[rows], mode="clip")
+
+    in_bands(look_up, expanded)
     if samples.shape[2] > 1:
         alpha = samples[..., 1] * (255 / (2 ** (raster.bits or 1) - 1))
         expanded = np.dstack([expanded, np.rint(alpha).astype(np.uint8)])

@@ -1,4 +1,5 @@
 import io
+import sys
 
 import imagecodecs
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from PIL import Image, ImageCms
 
 from imgsvd.errors import ReadError
-from imgsvd.files import AVIF, JPEG, PNG, TIFF, WEBP, conform, display_transform, encode
+from imgsvd.files import AVIF, JPEG, PNG, TIFF, WEBP, conform, display_transform, encode, libjxl
 from imgsvd.files.display import ColorTable
 from imgsvd.picture import Picture
 from tests.files.samples import (
@@ -67,6 +68,12 @@ def test_a_grey_profile_survives_every_format(format):
     assert np.abs(shown(again) - 128.0).max() <= 1
 
 
+def test_a_grey_profile_survives_avif_with_alpha():
+    picture = Picture(gradient(1), noise(1), icc=linear_grey_profile())
+    again = opened(encode(picture, AVIF))
+    assert again.icc == picture.icc and again.channels == 1
+
+
 @pytest.mark.parametrize("format", ["PNG", "AVIF", "HEIC"])
 def test_display_p3_without_a_profile(format):
     srgb_red_in_p3 = np.full((16, 16, 3), (234, 51, 35), np.uint8)
@@ -94,6 +101,14 @@ def test_a_profile_inside_jpeg_xl_is_honoured():
     if picture.notes:
         pytest.skip(picture.notes[0])
     assert mean_error(shown(picture), shown(opened(jpeg))) < 2
+
+
+def test_libjxl_decodes_a_lossy_file_to_srgb():
+    samples = libjxl.in_srgb(imagecodecs.jpegxl_encode(gradient(4), distance=0.5), gradient(4))
+    if sys.platform == "win32":
+        assert samples is None
+    else:
+        assert mean_error(samples, gradient(4)) < 2
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF"])

@@ -99,10 +99,10 @@ def test_jpeg_agrees_with_pillow(tmp_path, channels, options):
 
 
 @pytest.mark.parametrize("ending", [b"\xff\xd9", bytes(5000)])
-@pytest.mark.parametrize("options", [{}, {"restart_marker_blocks": 1}])
+@pytest.mark.parametrize("options", [{}, {"restart_marker_blocks": 1}, {"progressive": True}])
 def test_a_jpeg_cut_short_and_patched_up_is_refused(ending, options):
     with pytest.raises(ReadError, match="damaged"):
-        opened(by_pillow(noise(), "JPEG", **options)[:-300] + ending)
+        opened(by_pillow(noise(), "JPEG", **options)[:-600] + ending)
 
 
 @pytest.mark.parametrize(
@@ -157,6 +157,13 @@ def test_jpeg_xl_keeps_every_type(channels, dtype, usecontainer):
     samples = noise(channels, dtype)
     data = imagecodecs.jpegxl_encode(samples, lossless=True, effort=1, usecontainer=usecontainer)
     assert np.array_equal(with_alpha(opened(data)), samples)
+
+
+def test_a_deep_avif_animation_says_that_it_is_reduced():
+    frames = np.stack([gradient(3, np.uint16, 1023), noise(3, np.uint16, 1023)])
+    picture = opened(imagecodecs.avif_encode(frames, bitspersample=10, speed=10))
+    assert mean_error(picture.pixels, gradient()) < 1
+    assert picture.notes == ("first of 2 frames", "10-bit values reduced to 8 bits")
 
 
 def test_a_jpeg_xl_animation():

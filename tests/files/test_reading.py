@@ -136,7 +136,7 @@ def test_memory_is_checked_before_decoding(monkeypatch):
             opened(data)
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("format", FORMATS)
 def test_pillows_switches_neither_matter_nor_change(monkeypatch, format):
     data = written(format, noise())
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)

@@ -1,6 +1,7 @@
 import io
 from itertools import product
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -59,6 +60,13 @@ def test_colour_spaces(mode, compression):
 
 def test_subsampled_jpeg_tiles():
     data = by_tifffile(gradient(), compression="jpeg", tile=(16, 16), subsampling=(2, 2))
+    assert mean_error(opened(data).pixels, gradient()) < 3
+
+
+def test_planes_compressed_as_jpeg():
+    planes = [imagecodecs.jpeg8_encode(plane.copy(), 95) for plane in gradient().transpose(2, 0, 1)]
+    layout = {"shape": (3, *gradient(1).shape), "dtype": "u1", "planarconfig": "separate"}
+    data = by_tifffile(iter(planes), photometric="rgb", compression="jpeg", **layout)
     assert mean_error(opened(data).pixels, gradient()) < 3
 
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from imgsvd.files import JPEG, conform, read
+from imgsvd.files import JPEG, TIFF, conform, encode, read
+from imgsvd.picture import Picture
 from tests.files.samples import by_pillow, gradient, mean_error, noise, opened
 
 
@@ -45,6 +46,11 @@ def test_a_wholly_transparent_picture_is_flat():
 def test_alpha_up_to_255_in_a_wide_type_is_not_taken_for_invisible(dtype):
     samples = np.array([[[0, 255], [255, 255], [0, 51]]], dtype)
     assert conform(read(samples), JPEG).pixels.tolist() == [[0, 255, 204]]
+
+
+def test_alpha_of_another_type_is_scaled_for_the_file():
+    picture = Picture(noise(3, np.uint16), noise(1))
+    assert np.array_equal(opened(encode(picture, TIFF)).alpha, noise(1) * np.uint16(257))
 
 
 def test_premultiplied_avif():

@@ -1,0 +1,80 @@
+"""Lets Pillow open and save .isvd files."""
+
+from dataclasses import replace
+from typing import IO
+
+import numpy as np
+from PIL import Image, ImageFile
+
+from imgsvd import codec
+from imgsvd.errors import ImgsvdError, ReadError
+from imgsvd.files.conversion import conform
+from imgsvd.files.formats import ISVD
+from imgsvd.files.reading import read
+from imgsvd.files.transparency import with_alpha
+
+_DEFAULT_PSNR = 35
+_EIGHT_BIT_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+# Pillow holds more than 8 bits only in grey without alpha.
+_DEEP_MODES = {"uint16": "I;16", "int8": "I", "int16": "I", "int32": "I"}
+_STORED_TYPES = {"I;16": "<u2", "I": "=i4", "F": "=f4"}
+
+
+def register_pillow() -> None:
+    """After this, `Image.open("a.isvd")` and `image.save("a.isvd", psnr=35)` work.
+
+    `save` also takes `size` (bytes) in place of `psnr`, and `method` and `color`.
+    """
+    Image.register_open(ISVD.name, IsvdImageFile, lambda start: start.startswith(codec.MAGIC))
+    Image.register_decoder(ISVD.name, _Decoder)
+    Image.register_save(ISVD.name, _save)
+    Image.register_extensions(ISVD.name, list(ISVD.extensions))
+
+
+class _UnreadableError(ReadError, OSError):
+    """Code written for Pillow catches OSError."""
+
+
+class IsvdImageFile(ImageFile.ImageFile):
+    format = ISVD.name
+    format_description = "imgsvd image"
+
+    def _open(self) -> None:
+        assert self.fp is not None
+        try:
+            header = codec.read_header(self.fp.read())
+        except ImgsvdError as error:
+            raise _UnreadableError(f"{self.filename or 'The file'!s}: {error}") from None
+        self._size = header.width, header.height
+        self._mode = _EIGHT_BIT_MODES[header.channels + header.has_alpha]
+        if self.mode == "L" and header.dtype != np.uint8:
+            self._mode = _DEEP_MODES.get(header.dtype.name, "F")
+        self.tile = [ImageFile._Tile(ISVD.name, (0, 0, *self.size), 0, (self.info,))]
+
+
+class _Decoder(ImageFile.PyDecoder):
+    """Its one argument is the image's `info`, which it completes."""
+
+    _pulls_fd = True
+
+    def decode(self, buffer: "Image.DecoderInput") -> tuple[int, int]:
+        assert self.fd is not None
+        try:
+            picture = codec.decode(self.fd.read())
+        except ImgsvdError as error:
+            raise _UnreadableError(str(error)) from None
+        metadata = {"icc_profile": picture.icc, "exif": picture.exif, "dpi": picture.dpi}
+        self.args[0].update({key: value for key, value in metadata.items() if value})
+        if self.mode in _STORED_TYPES:
+            samples = picture.pixels.astype(_STORED_TYPES[self.mode])
+        else:
+            samples = with_alpha(conform(picture, replace(ISVD, max_bits=8)))
+        self.set_as_raw(samples.tobytes())
+        return -1, 0
+
+
+def _save(image: Image.Image, file: IO[bytes], _filename: str | bytes) -> None:
+    options = {key: image.encoderinfo.get(key) for key in ("psnr", "size", "method", "color")}
+    if options["psnr"] is None and options["size"] is None:
+        options["psnr"] = _DEFAULT_PSNR
+    file.write(codec.encode_target(read(image), **options).data)
