@@ -10,7 +10,7 @@ from imgsvd.core import components
 from imgsvd.gui import theme
 from imgsvd.gui.component_view import ComponentView
 from imgsvd.gui.document import Document
-from imgsvd.gui.parts import column, combo_box, label, row, steady
+from imgsvd.gui.parts import column, combo_box, label, row, steady, throttled
 from imgsvd.gui.plot import Plot, pen
 
 _REACH_PIXELS = 14
@@ -32,9 +32,7 @@ class ComponentsTab(QWidget):
         heading = row((self.caption, 1), self._channel)
         self.setLayout(column(6, heading, (self.view, 6), (self.scatter, 5), spacing=4))
 
-        # A drag changes the rank faster than this tab is worth redrawing.
-        self._soon = QTimer(self, singleShot=True, interval=25)
-        self._soon.timeout.connect(self._draw)
+        self._draw_soon = throttled(self, self._draw, 30)
         self._channel.currentIndexChanged.connect(self._start_over)
         self.scatter.restyled.connect(self._start_over)
         self.scatter.pointed.connect(self._point)
@@ -49,11 +47,9 @@ class ComponentsTab(QWidget):
         self._point(None)
         self._draw_soon()
 
-    def _draw_soon(self) -> None:
-        if self.isVisible() and not self._soon.isActive():
-            self._soon.start()
-
     def _draw(self) -> None:
+        if not self.isVisible():
+            return
         if self._is_stale:
             self._is_stale = False
             self._draw_samples()

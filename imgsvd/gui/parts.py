@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QFont
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -96,6 +96,13 @@ def _filled(box: Box, items: tuple[Item, ...], margins: tuple[int, int], spacing
         else:
             box.addWidget(part, stretch)
     return box
+
+
+def throttled(parent: QWidget, redraw: Callable[[], None], interval: int) -> Callable[[], None]:
+    """Redraw soon, and at most once in `interval` ms, so that the picture is never kept waiting."""
+    timer = QTimer(parent, singleShot=True, interval=interval)
+    timer.timeout.connect(redraw)
+    return lambda: None if timer.isActive() else timer.start()
 
 
 def holder(layout: QLayout, name: str = "") -> QWidget:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsRectIte
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.gui import theme
 from imgsvd.gui.document import Document
-from imgsvd.gui.parts import column
+from imgsvd.gui.parts import column, throttled
 from imgsvd.gui.plot import Plot, pen
 from imgsvd.picture import Array
 from imgsvd.units import format_psnr, format_share
@@ -74,7 +74,7 @@ class SpectrumTab(QWidget):
         self._energy.pointed.connect(self._read_energy)
         self._values.restyled.connect(self._draw)
         document.decomposition_changed.connect(self._draw)
-        document.rank_changed.connect(self._show_rank)
+        document.rank_changed.connect(throttled(self, self._show_rank, 16))
         self._draw()
 
     def _draw(self) -> None:
