@@ -74,7 +74,8 @@ class _Decoder(ImageFile.PyDecoder):
 
 
 def _save(image: Image.Image, file: IO[bytes], _filename: str | bytes) -> None:
-    options = {key: image.encoderinfo.get(key) for key in ("psnr", "size", "method", "color")}
-    if options["psnr"] is None and options["size"] is None:
-        options["psnr"] = _DEFAULT_PSNR
-    file.write(codec.encode_target(read(image), **options).data)
+    psnr, size, method, color = map(image.encoderinfo.get, ("psnr", "size", "method", "color"))
+    if psnr is None and size is None:
+        psnr = _DEFAULT_PSNR
+    encoded = codec.encode_target(read(image), psnr=psnr, size=size, method=method, color=color)
+    file.write(encoded.data)
