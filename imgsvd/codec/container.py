@@ -1,0 +1,144 @@
+"""The envelope of an .isvd file: header, metadata, alpha, payload and checksum."""
+
+import math
+import struct
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from imgsvd.codec.bits import ByteReader, block, require, varint
+from imgsvd.errors import LimitError, ReadError
+from imgsvd.picture import MAX_PIXELS, Picture
+
+MAGIC = b"\x89ISVD\n"
+VERSION = 1
+
+_TYPES = [np.dtype(code) for code in ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f4", "f8")]
+_CODINGS = ["exact", "factors", "patches"]
+_METHODS = ["exact", "svd", "pca", "patch"]
+_COLORS = ["rgb", "principal"]
+_LARGEST_METADATA = 1 << 26
+
+
+@dataclass(frozen=True)
+class Header:
+    width: int
+    height: int
+    channels: int
+    dtype: np.dtype[Any]
+    alpha_dtype: np.dtype[Any] | None
+    coding: str
+    """How the pixels are stored: "exact", "factors" or "patches"."""
+    method: str
+    """How the picture was made: "svd", "pca", "patch", or "exact" if it was only packed."""
+    color: str
+    rank: int | None
+    version: int = VERSION
+
+    @property
+    def has_alpha(self) -> bool:
+        return self.alpha_dtype is not None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.height, self.width) + (3,) * (self.channels == 3)
+
+
+@dataclass(frozen=True)
+class Contents:
+    icc: bytes | None
+    exif: bytes | None
+    dpi: tuple[float, float] | None
+    alpha: memoryview
+    payload: memoryview
+
+
+def pack_metadata(picture: Picture) -> bytes:
+    packed = b""
+    for item in (picture.icc, picture.exif):
+        if item and len(item) > _LARGEST_METADATA:
+            raise LimitError("An .isvd file holds at most 64 MiB of colour profile or of Exif.")
+        packed += block(zlib.compress(item, 9) if item else b"")
+    dpi = picture.dpi
+    return packed + block(struct.pack("<2d", *dpi) if dpi and _is_density(dpi) else b"")
+
+
+def _is_density(dpi: tuple[float, ...]) -> bool:
+    return all(0 < dots < math.inf for dots in dpi)
+
+
+def pack(header: Header, metadata: bytes, alpha: bytes, payload: bytes) -> bytes:
+    numbers = [
+        header.version,
+        header.width,
+        header.height,
+        header.channels,
+        _TYPES.index(header.dtype),
+        0 if header.alpha_dtype is None else _TYPES.index(header.alpha_dtype) + 1,
+        _CODINGS.index(header.coding),
+        _METHODS.index(header.method),
+        _COLORS.index(header.color),
+        header.rank or 0,
+    ]
+    body = b"".join([MAGIC, *map(varint, numbers), metadata, block(alpha), payload])
+    return body + struct.pack("<I", zlib.crc32(body))
+
+
+def _open(data: bytes) -> tuple[Header, ByteReader]:
+    if not data.startswith(MAGIC):
+        raise ReadError("it is not an .isvd file, or its first bytes are damaged.")
+    body = memoryview(data)[:-4]
+    is_whole = struct.pack("<I", zlib.crc32(body)) == data[-4:]
+    require(is_whole, "the checksum is wrong, so it was cut short or changed")
+    reader = ByteReader(body[len(MAGIC) :])
+    version = reader.varint()
+    if version > VERSION:
+        raise ReadError(
+            f"it is .isvd version {version}, and this imgsvd reads up to {VERSION}. Upgrade imgsvd."
+        )
+    width, height, channels = (reader.varint() for _ in range(3))
+    require(version and width and height and channels in (1, 3), "the header is not valid")
+    if width * height > MAX_PIXELS:
+        raise LimitError(
+            f"it is {width} × {height} pixels, past the limit of {MAX_PIXELS // 10**6} megapixels."
+        )
+
+    def one_of(options: list[Any]) -> Any:
+        index = reader.varint()
+        require(index < len(options), "the header is not valid")
+        return options[index]
+
+    names = [one_of(options) for options in (_TYPES, [None, *_TYPES], _CODINGS, _METHODS, _COLORS)]
+    dtype, alpha_dtype, coding, method, color = names
+    rank = reader.varint() or None
+    return Header(width, height, channels, dtype, alpha_dtype, coding, method, color, rank), reader
+
+
+def read_header(data: bytes) -> Header:
+    """Describe a whole .isvd file, checking its checksum but decoding no pixels."""
+    return _open(data)[0]
+
+
+def _inflate(packed: memoryview) -> bytes | None:
+    if not packed:
+        return None
+    inflater = zlib.decompressobj()
+    try:
+        item = inflater.decompress(packed, _LARGEST_METADATA)
+    except zlib.error:
+        item = b""
+    require(item and inflater.eof, "the metadata does not unpack")
+    return item
+
+
+def unpack(data: bytes) -> tuple[Header, Contents]:
+    header, reader = _open(data)
+    icc, exif = _inflate(reader.block()), _inflate(reader.block())
+    density = reader.block()
+    dpi = struct.unpack("<2d", density) if len(density) == 16 else None
+    require(_is_density(dpi) if dpi else not density, "the resolution is not valid")
+    alpha = reader.block()
+    require(bool(alpha) == header.has_alpha, "the alpha does not match the header")
+    return header, Contents(icc, exif, dpi, alpha, reader.rest())

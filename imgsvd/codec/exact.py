@@ -1,0 +1,116 @@
+"""The exact coding, for alpha and for pictures that must not change: differences, then LZMA."""
+
+import lzma
+import math
+import zlib
+from typing import Any
+
+import numpy as np
+
+from imgsvd.codec.bits import ByteReader, block, require
+from imgsvd.codec.pulse import Pulse
+from imgsvd.core.memory import require_memory
+from imgsvd.core.parallel import in_threads, strips
+from imgsvd.picture import Array
+
+_GREEN, _ACROSS, _DOWN, _PLANAR = 1, 2, 4, 8
+_RECIPES = [0, _DOWN, _GREEN, _GREEN | _ACROSS | _PLANAR, _GREEN | _ACROSS | _DOWN | _PLANAR]
+_BAND_BYTES = 1 << 22
+_LZMA = {"id": lzma.FILTER_LZMA2, "dict_size": _BAND_BYTES}
+
+
+def _bands(shape: tuple[int, ...], dtype: np.dtype[Any]) -> list[slice]:
+    return strips(shape[0], _BAND_BYTES // (math.prod(shape[1:]) * dtype.itemsize))
+
+
+def _prepare(pixels: Array, recipe: int) -> bytes:
+    size = pixels.dtype.itemsize
+    values = pixels.astype(pixels.dtype.newbyteorder("<"), order="C").view(f"<u{size}")
+    values = values.reshape(*pixels.shape[:2], -1)
+    if recipe & _GREEN and values.shape[2] == 3:
+        values[..., ::2] -= values[..., 1:2].copy()
+    if recipe & _ACROSS:
+        values[:, 1:] -= values[:, :-1].copy()
+    if recipe & _DOWN:
+        values[1:] -= values[:-1].copy()
+    octets = values.view(np.uint8).reshape(-1, values.shape[2] * size)
+    return (np.ascontiguousarray(octets.T) if recipe & _PLANAR else octets).tobytes()
+
+
+def _recover(raw: bytes, recipe: int, out: Array) -> None:
+    height, width = out.shape[:2]
+    octets = np.frombuffer(raw, np.uint8)
+    if recipe & _PLANAR:
+        octets = octets.reshape(-1, height * width).T
+    values = octets.copy().view(f"<u{out.itemsize}").reshape(height, width, -1)
+    for flag, axis in ((_DOWN, 0), (_ACROSS, 1)):
+        if recipe & flag:
+            values = np.cumsum(values, axis=axis, dtype=values.dtype)
+    if recipe & _GREEN and values.shape[2] == 3:
+        values[..., ::2] += values[..., 1:2].copy()
+    out[...] = values.view(out.dtype.newbyteorder("<")).reshape(out.shape)
+
+
+def _excerpt(pixels: Array) -> Array:
+    """Sixteen short runs of rows from all over the picture."""
+    height, width = pixels.shape[:2]
+    if height * width <= 1 << 17:
+        return pixels
+    wide = min(width, 1024)
+    tall = min(height, 8192 // wide)
+    tops = np.linspace(0, height - tall, 16).astype(int)
+    lefts = np.linspace(0, width - wide, 16).astype(int)[np.arange(16) * 7 % 16]
+    runs = zip(tops, lefts, strict=True)
+    return np.concatenate([pixels[top : top + tall, left : left + wide] for top, left in runs])
+
+
+def least_likely_size(pixels: Array) -> float:
+    """A quick guess at the payload's size that errs well on the low side."""
+    excerpt = _excerpt(pixels)
+    size = min(len(zlib.compress(_prepare(excerpt, each), 3)) for each in (0, _RECIPES[-1]))
+    # LZMA's long memory gains much on what repeats, and little on noise.
+    trust = 0.1 + 0.6 * min(1, 4 * size / excerpt.nbytes)
+    return trust * max(size - 0.006 * excerpt.nbytes - 30, 0) * pixels.size / excerpt.size
+
+
+def _squeeze(raw: bytes) -> bytes:
+    return lzma.compress(raw, lzma.FORMAT_RAW, filters=[_LZMA | {"preset": 6, "pb": 0}])
+
+
+def write_exact(pixels: Array, pulse: Pulse) -> bytes:
+    excerpt = _excerpt(pixels)
+
+    def pack(part: Array, recipe: int) -> bytes:
+        pulse()
+        return block(_squeeze(_prepare(part, recipe)))
+
+    recipe = min(_RECIPES, key=lambda each: len(pack(excerpt, each)))
+    bands = _bands(pixels.shape, pixels.dtype)
+    return bytes([recipe]) + b"".join(in_threads(lambda rows: pack(pixels[rows], recipe), bands))
+
+
+def read_exact(
+    payload: memoryview, shape: tuple[int, ...], dtype: np.dtype[Any], pulse: Pulse
+) -> Array:
+    reader = ByteReader(payload)
+    recipe = reader.take(1)[0]
+    bands = [(rows, reader.block()) for rows in _bands(shape, dtype)]
+    require(recipe < 16 and not reader.rest(), "the exact data is not valid")
+    require_memory(math.prod(shape) * dtype.itemsize, "Decoding it")
+    pixels = np.empty(shape, dtype)
+
+    def unpack(band: tuple[slice, memoryview]) -> None:
+        pulse()
+        out = pixels[band[0]]
+        unpacker = lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=[_LZMA])
+        try:
+            raw = unpacker.decompress(band[1], out.nbytes + 1)
+        except lzma.LZMAError:
+            raw = b""
+        is_whole = len(raw) == out.nbytes and unpacker.eof and not unpacker.unused_data
+        require(is_whole, "the exact data does not unpack")
+        _recover(raw, recipe, out)
+        require(np.isfinite(out).all(), "a value is not finite")
+
+    in_threads(unpack, bands)
+    return pixels

@@ -1,0 +1,226 @@
+"""The patch coding, as a reader sees it.
+
+A channel has two layers: the picture, and its thumbnail coded in the same way. The thumbnail's own
+thumbnail is stored as differences. Bands of rows are separate packets, so threads can share them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imgsvd.codec.bits import BitReader, ByteReader, require
+from imgsvd.codec.container import Header
+from imgsvd.codec.networks import CONTEXTS
+from imgsvd.codec.partition import CELL, ROOT, cells_along, read_partition
+from imgsvd.codec.pulse import Pulse
+from imgsvd.codec.restoration import restored
+from imgsvd.codec.samples import STRIP_PIXELS, Mixing, Range
+from imgsvd.codec.scan import DIAGONALS, FIRST, ORDER, Trace, scan
+from imgsvd.codec.streams import StreamReader, read_sparse, read_stream
+from imgsvd.codec.transform import (
+    Basis,
+    cosines,
+    lap_across,
+    lap_down,
+    transform,
+    transform_thumbnail,
+)
+from imgsvd.core.memory import require_memory
+from imgsvd.core.parallel import in_threads, strips
+from imgsvd.picture import Array
+
+LAYERS = 2
+AREA = CELL * CELL
+COSINE_PATCHES = np.kron(cosines(CELL), cosines(CELL))[ORDER]
+
+
+def layer_shapes(height: int, width: int) -> list[tuple[int, int]]:
+    """Each layer's rows and columns of cells."""
+    rows, columns = cells_along(height), cells_along(width)
+    return [(rows, columns), (cells_along(rows), cells_along(columns))]
+
+
+def band_rows(shapes: list[tuple[int, int]]) -> list[list[slice]]:
+    """For each band, the rows of cells that it holds of each layer."""
+    cells = shapes[0][0] * shapes[0][1]
+    count = 1 if cells <= 2**15 else min(2 * -(-cells // 2**18), shapes[0][0] // ROOT)
+    return [
+        [
+            slice(*(rows // ROOT * edge // count * ROOT for edge in (band, band + 1)))
+            for rows, _ in shapes
+        ]
+        for band in range(count)
+    ]
+
+
+def cell_strips(kinds: Array, pixels: int = 8 * STRIP_PIXELS) -> list[slice]:
+    """Runs of rows of cells that cut through no patch."""
+    return strips(len(kinds), ROOT * max(1, pixels // (kinds.shape[1] * AREA * ROOT)))
+
+
+def samples_of(cells: slice) -> slice:
+    return slice(CELL * cells.start, CELL * cells.stop)
+
+
+def basis_from(numbers: Array, shifts: Array) -> Basis:
+    """Rebuild a basis from its stored rows: the mean, then the components."""
+    rows = numbers / 2.0 ** shifts[:, None] @ COSINE_PATCHES
+    components = np.zeros((AREA, AREA))
+    components[ORDER[: len(rows) - 1]] = rows[1:]
+    return Basis(components, rows[0])
+
+
+def _read_basis(bits: BitReader) -> Basis | None:
+    count = bits.number(AREA + 1)
+    if not count:
+        return None
+    shifts = bits.fields(count, 5)
+    return basis_from(np.array([read_stream(bits, AREA) for _ in range(count)]), shifts)
+
+
+class _BandReader:
+    """Reads one channel of one layer of a band, and keeps the numbers that are not zero."""
+
+    def __init__(self, bits: BitReader, streams: StreamReader, kinds: Array) -> None:
+        self._bits, self._streams = bits, streams
+        self._rows, self._columns = kinds.shape
+        self._size = (self._rows + 1) * (self._columns + 1)
+        self._places = [np.zeros(0, np.int64)]
+        self._values = [np.zeros(0, np.int32)]
+
+    def _keep(self, diagonal: int, places: Array, values: Array) -> None:
+        self._places.append(places + FIRST[diagonal] * self._size)
+        self._values.append(values)
+
+    def quiet(self, diagonal: int, is_busy: Array) -> tuple[Array, Array]:
+        if not self._bits.bits(1)[0]:
+            return self._places[0], self._values[0]
+        places, values = read_sparse(self._bits, len(is_busy))
+        in_plane = places % self._size
+        row, column = np.divmod(in_plane, self._columns + 1)
+        require(((row < self._rows) & (column < self._columns)).all(), "a number is misplaced")
+        self._keep(diagonal, places, values)
+        return places, values
+
+    def busy(self, diagonal: int, places: Array, contexts: Array) -> Array:
+        values = self._streams.take(contexts)
+        kept = np.flatnonzero(values != 0)
+        self._keep(diagonal, places.take(kept), values.take(kept))
+        return values
+
+    def scatter(self, spectrum: Array) -> None:
+        width = CELL * self._columns
+        rows, columns = np.divmod(np.arange(self._size), self._columns + 1)
+        corners, offsets = CELL * (rows * width + columns), ORDER // CELL * width + ORDER % CELL
+        for places, values in zip(self._places, self._values, strict=True):
+            planes = places // self._size
+            where = corners.take(places - planes * self._size) + offsets.take(planes)
+            spectrum.reshape(-1)[where] = values
+
+
+@dataclass(frozen=True)
+class _Layer:
+    kinds: Array
+    """(channels, rows, columns) of cells."""
+    planes: Array
+    """(channels, rows, columns) of samples: first the spectra, then what they stand for."""
+
+
+def _read_band(
+    packet: memoryview,
+    rows: list[slice],
+    layers: list[_Layer],
+    top: Array,
+    bases: list[Basis | None],
+    pulse: Pulse,
+) -> None:
+    outer = ByteReader(packet)
+    bits, stream_bits = BitReader(outer.block()), BitReader(outer.rest())
+    most = sum(layer.kinds[:, own].size for layer, own in zip(layers, rows, strict=True)) * AREA
+    streams = StreamReader(stream_bits, CONTEXTS, most)
+    for plane in top[:, rows[-1]]:
+        if plane.size:
+            differences = read_stream(bits, plane.size).reshape(plane.shape).astype(np.int64)
+            differences[:, 0] = np.cumsum(differences[:, 0])
+            plane[...] = np.cumsum(differences, axis=1)
+    for level, (layer, own) in enumerate(zip(layers, rows, strict=True)):
+        guides: list[list[Trace]] = []
+        for channel, kinds in enumerate(layer.kinds[:, own] if own.stop > own.start else ()):
+            pulse()
+            kinds[...] = read_partition(bits, kinds.shape, not level and bool(bases[channel]))
+            reader = _BandReader(bits, streams, kinds)
+            guides.append(scan(kinds, bits.number(len(DIAGONALS) - 1), guides, level, reader))
+            reader.scatter(layer.planes[channel, samples_of(own)])
+    streams.finish()
+
+
+def _synthesise(
+    layer: _Layer, thumbnails: Array, bases: list[Basis | None], is_lapped: bool, pulse: Pulse
+) -> None:
+    def invert(job: tuple[int, slice]) -> None:
+        pulse()
+        channel, rows = job
+        kinds, plane = layer.kinds[channel], layer.planes[channel]
+        strip = plane[samples_of(rows)]
+        strip[::CELL, ::CELL] = thumbnails[channel][rows]
+        transform(strip, kinds[rows], bases[channel], inverse=True)
+        if is_lapped:
+            lap_across(strip, kinds[rows], inverse=True)
+            lap_down(plane, kinds, slice(rows.start + 1, rows.stop), inverse=True)
+
+    _, height, width = layer.kinds.shape
+    thumbnails = np.ascontiguousarray(thumbnails[:, :height, :width])
+    for thumbnail, kinds in zip(thumbnails, layer.kinds, strict=True):
+        transform_thumbnail(thumbnail, kinds, inverse=True)
+    jobs = [
+        (channel, rows) for channel, kinds in enumerate(layer.kinds) for rows in cell_strips(kinds)
+    ]
+    in_threads(invert, jobs)
+    for channel, rows in jobs if is_lapped else ():
+        seam = slice(rows.start, rows.start + 1)
+        lap_down(layer.planes[channel], layer.kinds[channel], seam, inverse=True)
+
+
+def read_planes(
+    reader: ByteReader, header: Header, limits: Range, pulse: Pulse
+) -> tuple[Array, Array, list[int]]:
+    """The channels before restoration, their partitions, and how strongly to restore each."""
+    channels, dtype = header.channels, limits.working_type
+    settings = BitReader(reader.block())
+    is_lapped = bool(settings.field(1))
+    strengths = [settings.field(3) for _ in range(channels)]
+    bases = [_read_basis(settings) for _ in range(channels)]
+    shapes = layer_shapes(header.height, header.width)
+    bands = [(reader.block(), rows) for rows in band_rows(shapes)]
+    require(not reader.rest(), "there are bytes after the last band")
+    samples = channels * AREA * shapes[0][0] * shapes[0][1]
+    require_memory(samples * (dtype.itemsize + header.dtype.itemsize + 4), "Decoding it")
+    layers = [
+        _Layer(
+            np.zeros((channels, rows, columns), np.uint8),
+            np.zeros((channels, CELL * rows, CELL * columns), dtype),
+        )
+        for rows, columns in shapes
+    ]
+    top = np.zeros((channels, *shapes[-1]), dtype)
+    in_threads(lambda band: _read_band(band[0], band[1], layers, top, bases, pulse), bands)
+    _synthesise(layers[1], top, [None] * channels, True, pulse)
+    _synthesise(layers[0], layers[1].planes, bases, is_lapped, pulse)
+    return layers[0].planes, layers[0].kinds, strengths
+
+
+def read_patches(
+    reader: ByteReader, header: Header, limits: Range, mixing: Mixing, pulse: Pulse
+) -> Array:
+    planes, kinds, strengths = read_planes(reader, header, limits, pulse)
+    pixels = np.empty(header.shape, header.dtype)
+
+    def finish(rows: slice) -> None:
+        pulse()
+        out = pixels[samples_of(rows)]
+        channels = restored(planes, kinds, rows, strengths)
+        mixing.to_pixels(channels[:, : len(out), : header.width], limits, out)
+
+    rows = strips(-(-header.height // CELL), 2 * STRIP_PIXELS // (AREA * kinds.shape[2]))
+    in_threads(finish, rows)
+    return pixels

@@ -1,0 +1,63 @@
+"""Quick looks at a picture that spare the encoder slow ones."""
+
+import math
+
+import numpy as np
+
+from imgsvd.codec.samples import Range
+from imgsvd.picture import Array, Picture
+
+_TILE = 128
+_TILES = 6
+_MOST_RANK = 96
+
+
+def mosaic(picture: Picture) -> Picture | None:
+    """Tiles from all over a large picture, as a small one that codes much like it."""
+    rows, columns = picture.height // _TILE, picture.width // _TILE
+    if rows * columns < 3 * _TILES**2:
+        return None
+    order = np.arange(_TILES**2)
+    tops = (order + 0.5) / len(order) * rows
+    lefts = (order * (math.sqrt(5) - 1) / 2 + 0.3) % 1 * columns
+    down, across = (
+        (starts.astype(int) * _TILE).reshape(_TILES, _TILES) for starts in (tops, lefts)
+    )
+
+    def tiled(array: Array) -> Array:
+        strips = [
+            np.hstack([array[y : y + _TILE, x : x + _TILE] for y, x in zip(ys, xs, strict=True)])
+            for ys, xs in zip(down, across, strict=True)
+        ]
+        return np.vstack(strips)
+
+    return Picture(tiled(picture.pixels), None if picture.alpha is None else tiled(picture.alpha))
+
+
+def looks_drawn(pixels: Array) -> bool:
+    """Whether most pixels repeat their neighbour, as in a screenshot or a chart."""
+    rows = pixels[:: len(pixels) // 64 + 1]
+    return bool(2 * np.count_nonzero(rows[:, 1:] == rows[:, :-1]) > rows.size)
+
+
+def likely_rank(pixels: Array, limits: Range, error: float) -> int | None:
+    """The low rank, if there is one, that leaves this mean squared error of normalised values.
+
+    Components found in some rows are tested on others, which a photograph fails.
+    """
+    random = np.random.default_rng(0)
+    rows, columns = (
+        random.permutation(length)[:most]
+        for length, most in zip(pixels.shape, (320, 384), strict=False)
+    )
+    values = limits.normalise(pixels[np.ix_(rows, columns)]).astype(np.float64)
+    values = values.reshape(len(rows), -1)
+    tested, fitted = values[: len(rows) // 4], values[len(rows) // 4 :]
+    if not len(tested):
+        return 1
+    squares, vectors = np.linalg.eigh(fitted @ fitted.T)
+    kept = np.flatnonzero(squares > 1e-13 * squares[-1])[::-1][:_MOST_RANK]
+    explained = ((tested @ fitted.T @ vectors[:, kept]) ** 2).sum(axis=0) / squares[kept]
+    left = (np.vdot(tested, tested) - np.cumsum(explained)) / tested.size
+    reached = np.flatnonzero(left <= error + 1e-12)
+    return int(reached[0]) + 1 if len(reached) else None

@@ -1,0 +1,114 @@
+"""Between a plane and its spectrum, in place: lapping across patch borders, then a basis a patch.
+
+In a spectrum, sample (u, v) of every cell holds about the same frequency, whatever the patch's
+size: a larger patch deals its finer frequencies out among its cells. Sample (0, 0) of the cells
+makes a picture an eighth the size, the thumbnail.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from imgsvd.codec.partition import CELL, LEARNED, QUARTERED, ROOT, SPANS, TALL, WIDE, grid
+from imgsvd.picture import Array
+
+# Acts on the differences across a border, nearest pair first.
+_LAP = np.array([[1.0625, 0.5625], [-0.3125, 1.0625]])
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What patches of the learned kind are made of."""
+
+    components: Array
+    """(64, 64): row 8u + v is the patch that sample (u, v) of the spectrum weighs."""
+    mean: Array
+
+
+@cache
+def cosines(length: int) -> Array:
+    """The orthonormal DCT-II, a frequency a row."""
+    steps = np.arange(length)
+    matrix = np.cos(np.pi / length * np.outer(steps, steps + 0.5)) * np.sqrt(2 / length)
+    matrix[0] /= np.sqrt(2)
+    return np.asarray(matrix)
+
+
+@cache
+def side_matrices(kind: int) -> tuple[Array, Array]:
+    """A kind's vertical and horizontal transforms, with their rows in the spectrum's order."""
+    if kind == QUARTERED:
+        halves = np.zeros((CELL, CELL))
+        halves[0::2, :4] = halves[1::2, 4:] = cosines(4)
+        halves[:2] = cosines(2) @ halves[:2]
+        return halves, halves
+    down, across = (
+        cosines(CELL * cells).reshape(CELL, cells, -1).swapaxes(0, 1).reshape(CELL * cells, -1)
+        for cells in SPANS[kind]
+    )
+    return down, across
+
+
+@cache
+def lap_matrix(inverse: bool) -> Array:
+    """The filter for the eight samples that straddle a border."""
+    reach = len(_LAP)
+    differences = np.hstack([np.eye(reach, 4)[:, ::-1], -np.eye(reach, 4)])
+    matrix = np.eye(CELL) + differences.T @ (_LAP - np.eye(reach)) @ differences / 2
+    return np.linalg.inv(matrix) if inverse else matrix
+
+
+def lap_across(plane: Array, kinds: Array, inverse: bool) -> None:
+    """Filter the borders between patches that lie side by side."""
+    rows, columns = np.nonzero(np.arange(1, kinds.shape[1]) % WIDE[kinds[:, 1:]] == 0)
+    borders = plane[:, 4:-4].reshape(len(kinds), CELL, -1, CELL)
+    samples = borders[rows, :, columns]
+    filtered = samples.reshape(-1, CELL) @ lap_matrix(inverse).T.astype(plane.dtype)
+    borders[rows, :, columns] = filtered.reshape(samples.shape)
+
+
+def lap_down(plane: Array, kinds: Array, rows: slice, inverse: bool) -> None:
+    """Filter the borders along the top of the patches that start in these rows of cells."""
+    matrix = lap_matrix(inverse).astype(plane.dtype)
+    for row in range(max(rows.start, 1), rows.stop):
+        is_border = row % ROOT % TALL[kinds[row]] == 0
+        if is_border.any():
+            samples = plane[CELL * row - 4 : CELL * row + 4]
+            np.copyto(samples, matrix @ samples, where=is_border.repeat(CELL))
+
+
+def _multiply(array: Array, places: tuple[Array, ...], down: Array, across: Array) -> None:
+    rows, columns = places
+    patches = grid(array, len(down), len(across))
+    chosen = patches[rows, :, columns]
+    product = chosen.reshape(-1, len(across)) @ across.T.astype(array.dtype)
+    patches[rows, :, columns] = down.astype(array.dtype) @ product.reshape(chosen.shape)
+
+
+def _places(kinds: Array) -> list[tuple[int, tuple[Array, ...]]]:
+    found = [np.nonzero(kinds[::tall, ::wide] == kind) for kind, (tall, wide) in enumerate(SPANS)]
+    return [(kind, places) for kind, places in enumerate(found) if len(places[0])]
+
+
+def transform(plane: Array, kinds: Array, basis: Basis | None, inverse: bool) -> None:
+    for kind, places in _places(kinds):
+        if kind == LEARNED and basis is not None:
+            cells = grid(plane, CELL, CELL)
+            chosen = cells[places[0], :, places[1]].reshape(-1, CELL * CELL)
+            mean = basis.mean.astype(plane.dtype)
+            if inverse:
+                chosen = chosen @ basis.components.astype(plane.dtype) + mean
+            else:
+                chosen = (chosen - mean) @ np.linalg.pinv(basis.components).astype(plane.dtype)
+            cells[places[0], :, places[1]] = chosen.reshape(-1, CELL, CELL)
+        else:
+            down, across = side_matrices(kind)
+            _multiply(plane, places, *((down.T, across.T) if inverse else (down, across)))
+
+
+def transform_thumbnail(thumbnail: Array, kinds: Array, inverse: bool) -> None:
+    """Turn each patch's lowest frequencies into a sample a cell, or back if `inverse`."""
+    for kind, places in _places(kinds):
+        down, across = (cosines(cells) for cells in SPANS[kind])
+        _multiply(thumbnail, places, *((down, across) if inverse else (down.T, across.T)))
