@@ -11,8 +11,8 @@ from imgsvd.progress import Progress
 SIDE = 8
 AREA = SIDE * SIDE
 
-# Sums of this many products of centred 8-bit values are exact in float32.
-_BLOCK = 1024
+# Patches a step: few enough for accurate float32 sums, and enough to keep threads off the GIL.
+_BAND = 4096
 
 
 def grid(height: int, width: int) -> tuple[int, int]:
@@ -25,41 +25,35 @@ def solve(pixels: Array, axes: Array, progress: Progress) -> list[Factors]:
     rows, columns = grid(*pixels.shape[:2])
     count, dtype = rows * columns, working_type(pixels)
     origin = dtype.type(128 if pixels.dtype == np.uint8 else pixels.flat[0])
-    samples = np.empty((len(axes), AREA, count), dtype)
-    bands = strips(rows, 8 * _BLOCK // columns)
+    bands = strips(rows, _BAND // columns)
 
-    def blocks_of(band: slice) -> list[Array]:
-        part = samples[..., band.start * columns : band.stop * columns]
-        return [part[..., block] for block in strips(part.shape[-1], _BLOCK)]
-
-    def gather(band: slice) -> tuple[Array, Array]:
+    def gather(band: slice) -> tuple[Array, Array, Array]:
         progress(0.5 * band.start / rows)
         patches = _cut(pixels[band.start * SIDE : band.stop * SIDE])
-        sums, products = np.zeros((len(axes), AREA)), np.zeros((len(axes), AREA, AREA))
-        for block, out in zip(strips(patches.shape[-1], _BLOCK), blocks_of(band), strict=True):
-            values = patches[..., block].astype(dtype)
-            values -= origin
-            values = mix(axes, values)
-            sums += values @ np.ones(values.shape[-1], dtype)
-            products += values @ values.transpose(0, 2, 1)
-            out[...] = values
-        return sums, products
+        values = patches.astype(dtype)
+        values -= origin
+        values = mix(axes, values)
+        sums = values @ np.ones(values.shape[-1], dtype)
+        return patches, sums, values @ values.transpose(0, 2, 1)
 
-    sums, products = (np.sum(part, axis=0) for part in zip(*in_threads(gather, bands), strict=True))
-    means = sums / count
-    scatters = products - means[:, :, None] * sums[:, None, :]
+    cut, sums, products = zip(*in_threads(gather, bands), strict=True)
+    means: Array = np.sum(sums, axis=0, dtype=np.float64) / count
+    scatters = (
+        np.sum(products, axis=0, dtype=np.float64) - count * means[..., None] * means[:, None]
+    )
     bases = np.stack([descending_axes(scatter)[1] for scatter in scatters]).astype(dtype)
-    centres = means.astype(dtype)[..., None]
+    mean_patch = (axes.T @ means + origin).astype(dtype)
+    samples = np.empty((len(axes), AREA, count), dtype)
 
-    def project(band: slice) -> Array:
-        progress(0.5 + 0.5 * band.start / rows)
-        energy = np.zeros((len(axes), AREA))
-        for block in blocks_of(band):
-            np.matmul(bases, block - centres, out=block)
-            energy += np.vecdot(block, block)
-        return energy
+    def project(index: int) -> Array:
+        progress(0.5 + 0.5 * index / len(bands))
+        values = cut[index].astype(dtype)
+        values -= mean_patch[..., None]
+        scores = samples[..., bands[index].start * columns : bands[index].stop * columns]
+        np.matmul(bases, mix(axes, values), out=scores)
+        return np.asarray(np.vecdot(scores, scores), np.float64)
 
-    spectra = np.sqrt(np.sum(in_threads(project, bands), axis=0))
+    spectra = np.sqrt(np.sum(in_threads(project, range(len(bands))), axis=0))
     means += origin * axes.sum(axis=1, keepdims=True)
     # Rounding can swap nearly equal values; the components' order is the covariance's.
     spectra = -np.sort(-spectra)

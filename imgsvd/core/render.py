@@ -10,16 +10,15 @@ from imgsvd.core import patches
 from imgsvd.core.color import mix
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.factors import Factors
+from imgsvd.core.packing import Levels, stretch
 from imgsvd.core.parallel import in_threads, strips
 from imgsvd.core.viewport import Span, Viewport
 from imgsvd.picture import Array, Picture, as_planes, round_like
 from imgsvd.progress import Progress
 
-Levels = tuple[float, float]
-
 # Each update adds a little rounding error; this many stay far below one level.
 _UPDATES_BEFORE_RESTART = 500
-_STRIP = 1 << 15
+_STRIP = 1 << 16
 
 
 class _LineFactors:
@@ -78,23 +77,21 @@ class Renderer:
         return _PatchFactors(scores, channel, self.viewport)
 
     def pixels(self, rank: int, levels: Levels) -> Array:
-        """The view as 8-bit (h, w, channels)."""
+        """The view as packed screen pixels."""
         self._move_to(rank)
-        return self._arranged(to_bytes(self._sums, levels, self.decomposition.axes.T))
+        return self._arranged(stretch(self._sums, levels, self.decomposition.axes.T))
 
     def planes(self, rank: int) -> Array:
         """The view as unrounded (channels, h, w)."""
         self._move_to(rank)
         planes = mix(self.decomposition.axes.T, self._sums)
-        return np.stack([self._arranged(plane[..., None])[..., 0] for plane in planes])
+        return np.stack([self._arranged(plane) for plane in planes])
 
     def _arranged(self, values: Array) -> Array:
         if self.decomposition.method != "patch":
             return values
-        span, channels = self.viewport.columns, values.shape[-1]
-        cells = values.view(f"V{channels * values.itemsize}")[..., 0]
-        image = patches.assemble(cells, (span.stop - span.start) // patches.SIDE)
-        return image.view(values.dtype).reshape(-1, span.size, channels)
+        span = self.viewport.columns
+        return patches.assemble(values, (span.stop - span.start) // patches.SIDE)
 
     def _move_to(self, rank: int) -> None:
         kept = self.decomposition.kept(rank)
@@ -114,26 +111,8 @@ def _add_product(total: Array, left: Array, right: Array) -> None:
     if len(left) == 1:
         # numpy multiplies a column by a row without BLAS, several times as slowly.
         left, right = np.concatenate([left, left]), np.concatenate([right, 0 * right])
-    for rows in strips(len(total), max(2 * _STRIP // total.shape[1], min(len(left), 256))):
+    for rows in strips(len(total), max(_STRIP // total.shape[1], min(len(left), 256))):
         total[rows] += left[:, rows].T @ right
-
-
-def to_bytes(planes: Array, levels: Levels, axes: Array | None = None) -> Array:
-    """Stretch (channels, h, w) from black to white, as 8-bit (h, w, channels)."""
-    channels, (black, white) = len(planes), levels
-    gain = 255 / (white - black)
-    values = planes.reshape(channels, -1)
-    pixels = np.empty((values.shape[1], channels), np.uint8)
-    for run in strips(values.shape[1], _STRIP):
-        part = values[:, run] if axes is None else mix(axes, values[:, run])
-        # Half a level more turns the cast's truncation into rounding.
-        part = part - planes.dtype.type(black - 0.5 / gain)
-        if gain != 1:
-            part *= gain
-        rounded = np.clip(part, 0, 255, out=part).astype(np.uint8)
-        for channel in range(channels):
-            pixels[run, channel] = rounded[channel]
-    return pixels.reshape(*planes.shape[1:], channels)
 
 
 def pixel_errors(planes: Array, original: Array, picture: Picture) -> Array:

@@ -34,14 +34,15 @@ class Span:
         if self.sampled:
             centres = ((edges[1:] + edges[:-1]) / 2).astype(int)
             return np.asarray(values[np.minimum(centres, length - 1)], dtype)
-        starts, stops = np.minimum(edges[:-1], length - 1), np.minimum(edges[1:], length)
+        starts, stops = edges[:-1], edges[1:]
         result = np.empty((self.size, values.shape[1]), dtype)
         # A few outputs at a time keep the weight matrix from being mostly zeros.
         for run in strips(self.size, 32 if values.shape[1] < 1024 else 8):
-            covered = slice(int(starts[run][0]), math.ceil(stops[run][-1]))
-            cells = np.arange(covered.start, covered.stop)
-            overlap = np.minimum(stops[run, None], cells + 1) - np.maximum(starts[run, None], cells)
-            weights = np.maximum(overlap, 0) / (stops[run] - starts[run])[:, None]
+            first, last = int(starts[run][0]), math.ceil(stops[run][-1])
+            covered = slice(min(first, length - 1), min(last, length))
+            borders = np.r_[covered.start : covered.stop, last]
+            within = np.clip(borders, starts[run, None], stops[run, None])
+            weights = np.diff(within) / (stops[run] - starts[run])[:, None]
             source = values[covered].astype(dtype, copy=False)
             np.matmul(weights.astype(dtype), source, out=result[run])
         return result

@@ -2,16 +2,14 @@
 
 from functools import cached_property
 
-import numpy as np
-
 from imgsvd import files
-from imgsvd.core.render import Levels, to_bytes
+from imgsvd.core.packing import OPAQUE, Levels, stretch
 from imgsvd.core.viewport import Viewport
 from imgsvd.picture import Array, Picture, full_scale
 
 
 class Display:
-    """One picture in one viewport. Results are (h, w, 1) grey, (h, w, 3) RGB or (h, w, 4) RGBA."""
+    """One picture in one viewport. Results are packed screen pixels."""
 
     def __init__(self, picture: Picture, viewport: Viewport) -> None:
         self.picture, self.viewport = picture, viewport
@@ -24,25 +22,19 @@ class Display:
 
     @cached_property
     def alpha(self) -> Array | None:
+        """In its place in a packed pixel."""
         alpha = self.picture.alpha
         if alpha is None:
             return None
-        return to_bytes(self.viewport.shrink(alpha), (0, full_scale(alpha.dtype)))
+        return stretch(self.viewport.shrink(alpha), (0, full_scale(alpha.dtype))) << 24
 
     def original(self, levels: Levels) -> Array:
         if self._stretched is None or self._stretched[0] != levels:
-            self._stretched = levels, self.finished(to_bytes(self.planes, levels))
+            self._stretched = levels, self.finished(stretch(self.planes, levels))
         return self._stretched[1]
 
     def finished(self, pixels: Array) -> Array:
-        """Apply the colour profile and the alpha to 8-bit (h, w, channels) pixels."""
+        """Apply the colour profile and the alpha."""
         if self._to_srgb is not None:
-            flat = pixels[..., 0] if pixels.shape[2] == 1 else pixels
-            pixels = self._to_srgb(flat).reshape(pixels.shape)
-        if self.alpha is None:
-            return pixels
-        with_alpha = np.empty((*pixels.shape[:2], 4), np.uint8)
-        for channel in range(3):
-            with_alpha[..., channel] = pixels[..., channel % pixels.shape[2]]
-        with_alpha[..., 3:] = self.alpha
-        return with_alpha
+            pixels = self._to_srgb(pixels)
+        return pixels if self.alpha is None else pixels & ~OPAQUE | self.alpha

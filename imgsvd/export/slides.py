@@ -9,7 +9,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.render import Levels, Renderer
+from imgsvd.core.packing import Levels, unpack
+from imgsvd.core.render import Renderer
 from imgsvd.core.viewport import Viewport
 from imgsvd.export.display import Display
 from imgsvd.progress import Progress, stage
@@ -101,7 +102,7 @@ def _panels(
                 format_psnr(decomposition.psnr(rank)),
             )
             caption = "rank {}   ·   {}   ·   {}".format(rank, *figures)
-        image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+        image = Image.fromarray(unpack(pixels, 3 if picture.alpha is None else 4))
         yield _captioned(image.resize(size, resampling, (0, 0, right, bottom)), caption)
 
 

@@ -17,7 +17,7 @@ from imgsvd.files.formats import (
     Format,
     format_for,
 )
-from imgsvd.files.reading import Source, decode, read
+from imgsvd.files.reading import Source, decode, identify, read
 from imgsvd.files.saving import check_destination, save
 
 __all__ = [
@@ -39,6 +39,7 @@ __all__ = [
     "display_transform",
     "encode",
     "format_for",
+    "identify",
     "read",
     "save",
 ]

@@ -6,17 +6,17 @@ from functools import lru_cache
 
 import numpy as np
 
+from imgsvd.core.packing import pack, unpack
 from imgsvd.core.parallel import strips
 from imgsvd.files import color
 from imgsvd.picture import Array, Picture
 
 _COLORS = 1 << 24
 _WORTH_A_TABLE = 2_000_000
-_PACKED = np.dtype("<u4")
 
 
 def display_transform(picture: Picture) -> Callable[[Array], Array] | None:
-    """A thread-safe function from the picture's 8-bit pixels to sRGB, or None if they are sRGB."""
+    """A thread-safe function from packed screen pixels to sRGB, or None if they are sRGB."""
     return _transform_for(picture.icc, color.space_of(picture.pixels)) if picture.icc else None
 
 
@@ -26,8 +26,9 @@ def _transform_for(icc: bytes, space: str) -> Callable[[Array], Array] | None:
         return None
     ramp = np.arange(256, dtype=np.uint8)
     if space == "gray":
-        greys = color.to_srgb(ramp.reshape(1, -1, 1), icc, space)[0, :, 1].copy()
-        return None if _look_alike(greys, ramp) else greys.take
+        greys = color.to_srgb(ramp.reshape(1, -1, 1), icc, space)[0, :, 1]
+        table = pack(np.stack([greys] * 3, axis=-1))
+        return None if _look_alike(greys, ramp) else lambda packed: table.take(packed & 255)
     cube = np.stack(np.meshgrid(*[ramp[::15]] * 3), axis=-1).reshape(1, -1, 3)
     return None if _look_alike(color.to_srgb(cube, icc, space), cube) else ColorTable(icc)
 
@@ -50,34 +51,22 @@ class ColorTable:
         self._pixels_converted = 0
         self._filling = threading.Lock()
 
-    def __call__(self, pixels: Array) -> Array:
-        if pixels.ndim == 2:
-            return self(np.repeat(pixels[..., None], 3, axis=2))[..., 1].copy()
+    def __call__(self, packed: Array) -> Array:
         if self._table is None:
-            self._pixels_converted += pixels.size // 3
+            self._pixels_converted += packed.size
             if self._pixels_converted > _WORTH_A_TABLE and self._filling.acquire(blocking=False):
                 threading.Thread(target=self.fill, name="colour table").start()
-            return color.to_srgb(pixels, self._icc, "rgb")
-        colors = np.ascontiguousarray(pixels).reshape(-1, 3)
-        shown = np.empty_like(colors)
-        for run in strips(len(colors), 1 << 16):
-            found = self._table.take(_pack(colors[run]), mode="wrap").view(np.uint8)
-            for channel in range(3):
-                shown[run, channel] = found[channel::4]
-        return shown.reshape(pixels.shape)
+            return self._convert(packed)
+        colors, shown = packed.reshape(-1), np.empty(packed.size, np.uint32)
+        for run in strips(len(colors), 1 << 17):
+            self._table.take(colors[run] & (_COLORS - 1), mode="wrap", out=shown[run])
+        return shown.reshape(packed.shape)
 
     def fill(self) -> None:
-        table = np.arange(_COLORS, dtype=_PACKED)
-        for run in strips(_COLORS, 1 << 20):
-            colors = table[run].view(np.uint8).reshape(1, -1, 4)[..., :3]
-            table[run] = _pack(color.to_srgb(colors, self._icc, "rgb")[0])
-        self._table = table
+        table = np.arange(_COLORS, dtype=np.uint32).reshape(1 << 12, -1)
+        for rows in strips(len(table), 1 << 7):
+            table[rows] = self._convert(table[rows])
+        self._table = table.reshape(-1)
 
-
-def _pack(colors: Array) -> Array:
-    """Each row's three bytes as one number, by reading four and dropping the neighbour's."""
-    keys = np.empty(len(colors), np.intp)
-    keys[:-1] = np.ndarray(len(colors) - 1, _PACKED, colors, strides=3)
-    keys[-1] = int.from_bytes(colors[-1].tobytes(), "little")
-    keys &= _COLORS - 1
-    return keys
+    def _convert(self, packed: Array) -> Array:
+        return pack(color.to_srgb(unpack(packed), self._icc, "rgb"))

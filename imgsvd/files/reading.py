@@ -28,6 +28,7 @@ Source: TypeAlias = Union[str, os.PathLike[str], "Image", Array, Picture]
 
 # A larger file is mapped, so that a header or the first page of a stack is read alone.
 _LARGEST_COPIED = 64_000_000
+_SIGNATURE_BYTES = 64
 _WEB_LINK = re.compile(r"(https?|ftp):[/\\]|data:image/", re.IGNORECASE)
 
 
@@ -77,13 +78,26 @@ def decode(data: bytes, name: str) -> Picture:
     return _decode(data, name)[0]
 
 
+def identify(path: Path) -> str | None:
+    """The name of the format that a file starts as, or None if it is no readable image."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                head = file.read(_SIGNATURE_BYTES)
+            if reader := _reader_for(head):
+                return reader.format
+            if _is_isvd(head):
+                return formats.ISVD.name
+    return None
+
+
 def _decode_file(content: Content, path: Path) -> Picture:
     picture, format = _decode(content, str(path))
     return replace(picture, origin=Origin(path.absolute(), format, len(content)))
 
 
 def _reader_for(content: Content) -> _Reader | None:
-    head = content[:64]
+    head = content[:_SIGNATURE_BYTES]
     return next((r for r in _READERS if re.match(r.signature, head, re.DOTALL)), None)
 
 

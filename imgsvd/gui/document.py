@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from imgsvd.core.decomposition import DEFAULT_COLORS, Decomposition, decompose_picture, full_rank
-from imgsvd.core.render import Levels
+from imgsvd.core.packing import Levels
 from imgsvd.gui.jobs import Job, Lane
 from imgsvd.picture import Picture
 from imgsvd.progress import Progress, stage

@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
 from imgsvd import files
-from imgsvd.core.render import Levels
+from imgsvd.core.packing import Levels
 from imgsvd.export.pipeline import Result
 from imgsvd.export.target import Target
 from imgsvd.gui.canvas import Canvas

@@ -7,7 +7,8 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.render import Levels, Renderer, pixel_errors, pooled_errors
+from imgsvd.core.packing import Levels
+from imgsvd.core.render import Renderer, pixel_errors, pooled_errors
 from imgsvd.core.viewport import Viewport
 from imgsvd.export.display import Display
 from imgsvd.gui.images import ERROR_SCALE, colored, to_image
@@ -110,7 +111,7 @@ def _error_frame(request: Request, decomposition: Decomposition, squared: np.nda
     limit = _round_number_from(max(3 * decomposition.rms_error(request.scene.rank), least))
     shares = np.sqrt(squared) / limit
     if (alpha := Display(picture, request.viewport.sampled()).alpha) is not None:
-        shares *= alpha[..., 0] > 0
+        shares *= alpha > 0
     return Frame(request, None, colored(shares, ERROR_SCALE), limit)
 
 

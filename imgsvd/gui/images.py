@@ -3,16 +3,16 @@
 import numpy as np
 from PySide6.QtGui import QColorSpace, QImage
 
+from imgsvd.core.packing import OPAQUE, pack
 from imgsvd.picture import Array
 
 _Format = QImage.Format
-_BY_CHANNELS = {1: _Format.Format_Grayscale8, 3: _Format.Format_RGB888, 4: _Format.Format_RGBA8888}
 
 
 def _scale(*stops: tuple[int, int, int]) -> Array:
     positions = np.linspace(0, 255, len(stops))
     ramps = [np.interp(np.arange(256), positions, ramp) for ramp in zip(*stops, strict=True)]
-    return np.stack(ramps, axis=1).round().astype(np.uint8)
+    return pack(np.stack(ramps, axis=1).round())
 
 
 # Lightness rises all the way, and the signs are blue and red: both read without colour vision.
@@ -22,22 +22,19 @@ SIGNED_SCALE = _scale(
 )
 
 
-def to_image(pixels: Array) -> QImage:
-    """Copy 8-bit (h, w, 1, 3 or 4) pixels into a format that paints without conversion."""
-    pixels = np.ascontiguousarray(pixels)
-    height, width, channels = pixels.shape
-    view = QImage(pixels.data, width, height, width * channels, _BY_CHANNELS[channels])
-    native = _Format.Format_ARGB32_Premultiplied if channels == 4 else _Format.Format_RGB32
-    return view.convertToFormat(native)
+def to_image(packed: Array) -> QImage:
+    """Copy packed screen pixels into a format that paints without conversion."""
+    packed = np.ascontiguousarray(packed)
+    height, width = packed.shape
+    if packed.min() >= OPAQUE:
+        return QImage(packed.data, width, height, _Format.Format_RGB32).copy()
+    view = QImage(packed.data, width, height, _Format.Format_ARGB32)
+    return view.convertToFormat(_Format.Format_ARGB32_Premultiplied)
 
 
 def colored(shares: Array, scale: Array) -> QImage:
     """Show (h, w) values from 0 to 1 on a colour scale."""
-    indices = np.ascontiguousarray(np.clip(shares * 255 + 0.5, 0, 255).astype(np.uint8))
-    height, width = indices.shape
-    view = QImage(indices.data, width, height, width, _Format.Format_Indexed8)
-    view.setColorTable((scale @ np.array([1 << 16, 1 << 8, 1]) | 0xFF000000).tolist())
-    return view.convertToFormat(_Format.Format_RGB32)
+    return to_image(scale.take((shares * 255 + 0.5).astype(np.int32), mode="clip"))
 
 
 def to_array(image: QImage) -> Array:

@@ -14,8 +14,8 @@ _MARGIN = 12
 
 @cache
 def chequerboard() -> QBrush:
-    cells = np.kron(np.array([[255, 208], [208, 255]]), np.ones((10, 10)))
-    return QBrush(to_image(cells.astype(np.uint8)[..., None]))
+    cells = np.array([[0xFFFFFFFF, 0xFFD0D0D0], [0xFFD0D0D0, 0xFFFFFFFF]], np.uint32)
+    return QBrush(to_image(cells.repeat(10, axis=0).repeat(10, axis=1)))
 
 
 def _plate(painter: QPainter, box: QRectF) -> None:

@@ -19,7 +19,9 @@ def test_error_is_the_discarded_energy_and_axes_are_orthonormal(seed, method, co
     d = imgsvd.decompose(pixels, method, color)
     assert np.all(np.diff(d.energies) >= 0) and d.energy(d.max_rank) == 1
     for rank in rng.integers(1, d.max_rank + 1, 4).tolist():
-        tails = (values[count:] for values, count in zip(d.singular_values, d.kept(rank), strict=True))
+        tails = (
+            values[count:] for values, count in zip(d.singular_values, d.kept(rank), strict=True)
+        )
         discarded = sum(np.sum(tail**2) for tail in tails)
         assert np.sum((d.reconstruct(rank) - pixels) ** 2) == pytest.approx(discarded, abs=1e-9)
         assert sum(d.kept(rank)) == rank * len(d.channels)

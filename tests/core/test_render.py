@@ -2,15 +2,12 @@ import numpy as np
 import pytest
 
 import imgsvd
+from imgsvd.core.packing import unpack
 from imgsvd.core.render import Renderer, pooled_errors
 from imgsvd.core.viewport import Viewport
 from imgsvd.progress import unwatched
 
 CHOICES = [("svd", "rgb"), ("pca", "principal"), ("patch", "principal"), ("patch", "rgb")]
-
-
-def rgb(packed):
-    return np.stack([packed >> shift & 255 for shift in (16, 8, 0)], axis=-1).astype(int)
 
 
 @pytest.mark.parametrize("method, color", CHOICES)
@@ -22,7 +19,7 @@ def test_a_long_random_drag_stays_within_a_level_of_the_export(photo, method, co
         frame = renderer.pixels(rank, (0, 255))
         if step % 50 == 49:
             expected = d.reconstruct(rank)[viewport.rows.pixels, viewport.columns.pixels]
-            assert np.abs(rgb(frame) - expected).max() <= 1
+            assert np.abs(unpack(frame).astype(int) - expected).max() <= 1
 
 
 @pytest.mark.parametrize("method, color", CHOICES)

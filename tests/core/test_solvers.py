@@ -75,7 +75,9 @@ def test_lapack_gives_ascending_orthonormal_eigenvectors(size, dtype):
     vectors = lapack.eigenvectors(matrix.copy(), unwatched)
     tolerance = 2000 * np.finfo(dtype).eps
     assert np.abs(vectors @ vectors.T - np.eye(size)).max() < tolerance
-    assert np.abs(vectors @ matrix @ vectors.T - np.diag(np.linalg.eigvalsh(matrix))).max() < tolerance
+    assert (
+        np.abs(vectors @ matrix @ vectors.T - np.diag(np.linalg.eigvalsh(matrix))).max() < tolerance
+    )
 
 
 def test_results_repeat():

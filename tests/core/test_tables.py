@@ -25,7 +25,9 @@ def test_worked_pca():
     assert_same_but_for_sign(p.project(table)[:, 0], scores, 1e-8)
     one = imgsvd.pca(table, n_components=1)
     rebuilt = one.reconstruct(one.project(table))
-    assert_allclose(rebuilt[[0, -1]], [[2.37125896, 2.51870601], [0.9804046, 1.01027325]], atol=1e-8)
+    assert_allclose(
+        rebuilt[[0, -1]], [[2.37125896, 2.51870601], [0.9804046, 1.01027325]], atol=1e-8
+    )
 
 
 def test_worked_svd():
@@ -54,7 +56,9 @@ def test_worked_iris():
     assert round(100 * ratios[:2].sum(), 1) == 97.8
 
 
-@pytest.mark.parametrize("rows, columns, rank", [(20000, 12, 12), (9, 40, 8), (60, 10, 3), (8, 8, 2)])
+@pytest.mark.parametrize(
+    "rows, columns, rank", [(20000, 12, 12), (9, 40, 8), (60, 10, 3), (8, 8, 2)]
+)
 def test_pca_agrees_with_scikit_learn(rows, columns, rank):
     rng = np.random.default_rng(rows)
     table = rng.normal(size=(rows, rank)) @ rng.normal(size=(rank, columns)) + 5

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
+from imgsvd.core.packing import pack, unpack
 from imgsvd.errors import ReadError
 from imgsvd.files import AVIF, JPEG, PNG, TIFF, WEBP, conform, display_transform, encode, libjxl
 from imgsvd.files.display import ColorTable
@@ -31,7 +32,9 @@ def shown_by_pillow(pixels, icc):
 
 
 def shown(picture):
-    return display_transform(picture)(picture.pixels)
+    if picture.channels == 1:
+        return unpack(display_transform(picture)(pack(np.dstack([picture.pixels] * 3))))[..., 1]
+    return unpack(display_transform(picture)(pack(picture.pixels)))
 
 
 def with_code_points(format, pixels, primaries, transfer):
@@ -53,11 +56,11 @@ def test_a_profile_is_honoured_before_and_after_its_table_is_filled():
     assert mean_error(expected, noise()) > 5
     assert mean_error(shown(Picture(noise(), icc=wide_profile())), expected) < 0.1
     table = ColorTable(wide_profile())
-    before = table(noise())
+    colors = pack(noise())
+    before = table(colors)
     table.fill()
-    assert np.array_equal(table(noise()), before)
-    assert np.array_equal(table(noise()[::2, :1]), before[::2, :1])
-    assert table(noise(1)).shape == noise(1).shape
+    assert np.array_equal(table(colors), before)
+    assert np.array_equal(table(colors[::2, :1]), before[::2, :1])
 
 
 @pytest.mark.parametrize("format", [PNG, JPEG, WEBP, AVIF, TIFF], ids=lambda format: format.name)

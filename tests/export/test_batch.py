@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from imgsvd import files
+from imgsvd.core import memory
+from imgsvd.export import batch
+from imgsvd.export.plan import find_inputs, plan
+from imgsvd.export.target import Target
+
+
+@pytest.fixture
+def put(photo, tmp_path):
+    def put(name, mode="RGB", format=None):
+        path = tmp_path / "in" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        image = Image.fromarray(photo[:40, :50]).convert(mode)
+        image.save(path, format, **({"transparency": 0} if mode == "P" else {}))
+        return path
+
+    return put
+
+
+def written(tmp_path, output, format=None, **options):
+    tasks = plan(find_inputs([tmp_path / "in"], output), output, format)
+    outcomes = list(batch.run(tasks, Target(rank=3), **{"overwrite": False, **options}))
+    assert len(outcomes) == len(tasks)
+    return {
+        each.task.source.name: each.error or each.report.path.relative_to(output).as_posix()
+        for each in outcomes
+    }
+
+
+def test_each_file_keeps_its_format_or_gets_a_fitting_one(put, tmp_path):
+    for arguments in (
+        ["a.JPEG"],
+        ["sub/b.png"],
+        ["c.bmp"],
+        ["d.gif", "P"],
+        ["e.jpg", "RGB", "PNG"],
+    ):
+        put(*arguments)
+    put(".hidden.png")
+    expected = {"a.JPEG": "a.JPEG", "b.png": "sub/b.png", "c.bmp": "c.jpg", "d.gif": "d.png"}
+    assert written(tmp_path, tmp_path / "out") == {**expected, "e.jpg": "e.png"}
+
+
+def test_inputs_never_share_an_output(put, tmp_path):
+    for name in ("a.bmp", "a.jpg", "a.png", "A.tif", "a-jpg.png"):
+        put(name)
+    names = written(tmp_path, tmp_path / "out", files.WEBP, overwrite=True).values()
+    assert len({name.lower() for name in names}) == len(list((tmp_path / "out").iterdir())) == 5
+    kept = written(tmp_path, tmp_path / "kept")
+    assert (kept["a.jpg"], kept["a.png"], kept["a.bmp"]) == ("a.jpg", "a.png", "a-bmp.jpg")
+
+
+def test_the_output_folder_is_not_scanned(put, tmp_path):
+    put("a.png")
+    for _ in range(2):
+        assert written(tmp_path, tmp_path / "in" / "out", overwrite=True) == {"a.png": "a.png"}
+
+
+def test_no_input_is_replaced_even_by_force_or_through_a_link(put, tmp_path):
+    first, second = put("a.png"), put("b.png")
+    before = second.read_bytes()
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / first.name).symlink_to(second)
+    assert "is an input" in written(tmp_path, tmp_path / "out", overwrite=True)["a.png"]
+    assert "is an input" in written(tmp_path, tmp_path / "in", overwrite=True)["b.png"]
+    assert second.read_bytes() == before
+
+
+def test_a_file_too_large_for_its_share_of_memory_runs_alone(put, tmp_path, monkeypatch):
+    put("small.png")
+    Image.fromarray(np.zeros((900, 900), np.uint8)).save(tmp_path / "in" / "large.png")
+    monkeypatch.setattr(memory, "_TRIFLE", 0)
+    monkeypatch.setattr(memory, "free_memory", lambda: 8e6)
+    assert list(written(tmp_path, tmp_path / "out").values()) == ["small.png", "large.png"]

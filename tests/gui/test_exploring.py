@@ -1,0 +1,212 @@
+import numpy as np
+import pytest
+from PIL import Image, ImageCms
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtTest import QTest
+
+import imgsvd
+from imgsvd.files import color
+from imgsvd.gui import document
+from imgsvd.gui.components_tab import ComponentsTab
+from imgsvd.gui.plot import Plot
+from imgsvd.gui.size_tab import SizeTab
+from imgsvd.gui.spectrum_tab import SpectrumTab
+from imgsvd.units import format_share
+from tests.pictures import low_rank
+
+
+def position(plot, x, y):
+    return plot.view.mapFromScene(plot.box.mapViewToScene(QPointF(x, y)))
+
+
+def open_tab(user, kind):
+    tab = user.window.findChild(kind)
+    user.window.workspace.panel.tabs.setCurrentWidget(tab)
+    return tab
+
+
+def test_frames_follow_a_drag_and_end_on_the_last_rank(loaded, photo):
+    slider, ranks = loaded["rank_slider"], []
+    loaded.window.frame_shown.connect(ranks.append)
+    loaded.drag(slider, *(QPoint(round(slider.x_of(rank)), 20) for rank in range(1, 26)))
+    loaded.settle()
+    assert len(set(ranks)) > 3 and ranks[-1] == 25 == loaded["rank_box"].value()
+    assert loaded["energy_label"].text() == format_share(imgsvd.decompose(photo).energy(25))
+
+
+def test_every_handle_moves_the_one_rank(loaded):
+    slider, shown = loaded["rank_slider"], loaded.document.decomposition
+    loaded.press("Right")
+    assert slider.value() == 51
+    loaded.canvas.setFocus()
+    loaded.press("Left")
+    assert slider.value() == 50
+    loaded.type_into(loaded["rank_box"], "12")
+    assert slider.value() == 12
+    loaded.type_into(loaded["energy_box"], "99.9")
+    assert slider.value() == shown.rank_for(energy=0.999)
+    loaded.type_into(loaded["energy_box"], "0.9")
+    assert "could mean" in loaded.window.banner.text.text()
+
+
+def test_the_line_in_each_plot_can_be_dragged(loaded):
+    tab = open_tab(loaded, SpectrumTab)
+    for plot, line, rank in zip(tab.findChildren(Plot), tab.rank_lines, (4, 9), strict=True):
+        loaded.wait(lambda line=line: line.value() == np.log10(loaded.document.rank))
+        height = plot.box.viewRect().center().y()
+        path = np.linspace(line.value(), np.log10(rank), 4)
+        loaded.drag(plot.view.viewport(), *(position(plot, x, height) for x in path))
+        assert loaded.document.rank == rank
+
+
+def test_views_share_zoom_and_space_shows_the_original(loaded, photo):
+    loaded.window.set_rank(3)
+    loaded.press("Ctrl+9")
+    compressed = loaded.screen()
+    QTest.keyPress(loaded.window.windowHandle(), Qt.Key.Key_Space)
+    assert np.array_equal(loaded.screen(), photo)
+    QTest.keyRelease(loaded.window.windowHandle(), Qt.Key.Key_Space)
+    assert np.array_equal(loaded.screen(), compressed)
+    loaded.press("Ctrl+2")
+    split = loaded.screen()
+    assert np.array_equal(split[:, :120], photo[:, :120])
+    assert np.array_equal(split[:, 180:], compressed[:, 180:])
+    loaded.press("Ctrl+4")
+    errors = np.sqrt(np.mean((compressed - photo) ** 2, axis=2))
+    assert np.corrcoef(loaded.screen().sum(axis=2).ravel(), errors.ravel())[0, 1] > 0.9
+    assert loaded.canvas.camera.scale == 1
+
+
+def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(loaded):
+    point = QPointF(300, 200)
+    loaded.wheel(point, 3)
+    before = loaded.canvas.camera.to_picture(point)
+    loaded.wheel(point, 2)
+    assert (loaded.canvas.camera.to_picture(point) - before).manhattanLength() < 0.5
+    loaded.drag(loaded.canvas, QPoint(300, 200), QPoint(260, 170))
+    assert (loaded.canvas.camera.to_picture(QPointF(260, 170)) - before).manhattanLength() < 0.5
+
+
+def test_transparency_shows_a_chequerboard(user, photo, tmp_path):
+    Image.fromarray(np.dstack([photo, 255 * np.tri(203, 301, dtype=np.uint8)])).save(
+        tmp_path / "a.png"
+    )
+    user.open(tmp_path / "a.png")
+    user.press("Ctrl+9")
+    assert set(np.unique(user.screen()[:50, 200:])) == {208, 255}
+
+
+def test_a_profile_is_honoured_on_screen(user, photo, tmp_path):
+    display_p3 = color.profile_for_code_points(12, 13, is_grey=False)
+    Image.fromarray(photo).save(tmp_path / "a.png", icc_profile=display_p3)
+    user.open(tmp_path / "a.png")
+    user.window.set_rank(203)
+    user.press("Ctrl+9")
+    (tmp_path / "p3.icc").write_bytes(display_p3)
+    profiles = str(tmp_path / "p3.icc"), ImageCms.createProfile("sRGB")
+    expected = np.asarray(ImageCms.profileToProfile(Image.fromarray(photo), *profiles))
+    assert np.abs(user.screen() - expected).mean() < 0.5 < np.abs(user.screen() - photo).mean()
+
+
+def test_deep_data_is_stretched_and_contrast_changes_no_data(user, deep_file):
+    user.open(deep_file)
+    user.press("Ctrl+9")
+    before = user.screen()
+    assert before.min() < 10 and before.max() > 245
+    user.type_into(user["white_box"], "1400")
+    assert user.screen().mean() > before.mean() + 40
+    assert np.array_equal(user.document.picture.pixels, np.load(deep_file))
+
+
+def test_methods_switch_and_come_back_from_a_bounded_cache(loaded, monkeypatch):
+    first = loaded.document.decomposition
+    QTest.keyClick(loaded["method_box"], Qt.Key.Key_End)
+    loaded.settle()
+    assert (
+        loaded["rank_slider"].maximum() == 64 and loaded["colour_box"].currentData() == "principal"
+    )
+    QTest.keyClick(loaded["method_box"], Qt.Key.Key_Home)
+    assert loaded.document.decomposition is first
+    monkeypatch.setattr(document, "_CACHE_BYTES", 0)
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Up):
+        QTest.keyClick(loaded["colour_box"], key)
+        loaded.settle()
+    assert (
+        loaded.document.decomposition is not first and loaded.document.decomposition.color == "rgb"
+    )
+
+
+def test_a_huge_picture_gets_its_leading_ranks_and_says_so(user, photo_file, monkeypatch):
+    monkeypatch.setattr(document, "_LARGE_PICTURE", 1000)
+    monkeypatch.setattr(document, "_LARGE_PICTURE_RANK", 20)
+    user.open(photo_file)
+    assert user["rank_slider"].maximum() == 20 and "leading 20" in user.window.status.facts.text()
+
+
+def test_cut_at_noise(user, tmp_path):
+    np.save(
+        tmp_path / "a.npy",
+        low_rank(240, 320, 12) + np.random.default_rng(0).normal(0, 6, (240, 320)),
+    )
+    user.open(tmp_path / "a.npy")
+    user.press("Ctrl+T")
+    assert user["rank_slider"].value() == 12
+
+
+def test_play_sweeps_from_rank_1_until_the_user_takes_over(loaded):
+    loaded.press("Ctrl+P")
+    assert loaded.document.rank == 1
+    loaded.wait(lambda: loaded.document.rank > 1)
+    loaded.window.set_rank(40)
+    assert not loaded.window.workspace.rank_bar.play.isChecked()
+
+
+def test_the_components_tab_shows_the_layer_at_the_slider(loaded, photo):
+    tab = open_tab(loaded, ComponentsTab)
+    loaded.window.set_rank(3)
+    loaded.wait(lambda: "Layer 3" in tab.caption.text())
+    u, s, vt = np.linalg.svd(photo[..., 0].astype(float))
+    assert np.allclose(tab.view.layer.image, s[2] * np.outer(u[:, 2], vt[2]), atol=0.01)
+
+
+@pytest.mark.parametrize("method, size", [("pca", (301, 1)), ("patch", (8, 8))])
+def test_pointing_at_a_dot_marks_its_place(loaded, method, size):
+    loaded.document.choose(method)
+    loaded.settle()
+    tab, areas = open_tab(loaded, ComponentsTab), []
+    loaded.qtbot.wait(60)
+    loaded.document.sample_pointed.connect(areas.append)
+    before = loaded.screen()
+    QTest.mouseMove(tab.scatter.view.viewport(), position(tab.scatter, *tab.scores[0]))
+    loaded.wait(lambda: areas and areas[-1])
+    assert areas[-1][2:] == size and not np.array_equal(loaded.screen(), before)
+    assert len(tab.view.images) == (64 if method == "patch" else 1)
+
+
+def test_the_size_tab_measures_once_opened_and_names_the_winner(loaded):
+    sizes = loaded.window.sizes
+    assert not sizes.curves and not sizes.tracing.is_busy
+    tab = open_tab(loaded, SizeTab)
+    loaded.wait(lambda: sizes.has_all_curves and sizes.as_shown)
+    assert (
+        len(sizes.curves) == 5 and "wins" in tab.verdict.text() and "Rank 50" in tab.verdict.text()
+    )
+
+
+def test_a_jpeg_of_the_same_size_takes_the_originals_place(loaded):
+    sizes = loaded.window.sizes
+    loaded.press("Ctrl+J")
+    loaded.wait(lambda: sizes.jpeg)
+    assert 0.9 * sizes.as_shown.bytes < sizes.jpeg.report.bytes <= sizes.as_shown.bytes
+    loaded.press("Ctrl+9")
+    assert np.array_equal(loaded.screen()[:, :120], sizes.jpeg.decoded.pixels[:, :120])
+    loaded.press("Left")
+    assert loaded.canvas.scene.rival is None
+
+
+def test_dark_and_light(loaded):
+    for appearance, is_dark in (("Dark", True), ("Light", False)):
+        loaded.window.set_appearance(appearance)
+        loaded.qtbot.wait(20)
+        for widget in (loaded.canvas, loaded.window.findChild(SpectrumTab)):
+            assert (widget.grab().toImage().pixelColor(1, 1).lightness() < 100) == is_dark

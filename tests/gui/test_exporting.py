@@ -1,0 +1,150 @@
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QInputDialog, QMessageBox
+
+import imgsvd
+from imgsvd.gui.batch_dialog import BatchDialog
+from imgsvd.gui.export_dialog import ExportDialog
+from imgsvd.units import format_size
+from tests.pictures import load
+
+
+def export_dialog(user, format=None):
+    user.press("Ctrl+E")
+    dialog = user.dialog(ExportDialog)
+    if format:
+        dialog.formats.setCurrentText(format)
+    return dialog
+
+
+def save(user, dialog, path):
+    user.click(dialog.save_button)
+    user.save_as(path)
+
+
+@pytest.mark.parametrize("method", ["svd", "pca", "patch"])
+def test_the_screen_at_100_percent_is_the_exported_png(loaded, tmp_path, method):
+    loaded.document.choose(method)
+    loaded.window.set_rank(9)
+    loaded.press("Ctrl+9")
+    on_screen = loaded.screen()
+    save(loaded, export_dialog(loaded, "PNG"), tmp_path / "out.png")
+    assert np.abs(on_screen - load(tmp_path / "out.png")).max() <= 1
+    message = loaded.window.banner.text.text()
+    for name in ("out.png", "photo.png"):
+        assert format_size((tmp_path / name).stat().st_size) in message
+
+
+@pytest.mark.parametrize("format, extension", [("JPEG", "jpg"), ("imgsvd (.isvd)", "isvd")])
+def test_the_dialog_shows_the_very_file_that_it_saves(loaded, tmp_path, format, extension):
+    dialog = export_dialog(loaded)
+    assert dialog.formats.currentText() == "JPEG"
+    dialog.formats.setCurrentText(format)
+    dialog.chooser.size_box.setValue(8)
+    loaded.wait(lambda: dialog.result_file and dialog.canvas.frame and dialog.canvas.frame.after)
+    result = dialog.result_file
+    assert ("Other programs cannot open" in dialog.hint.text()) == (extension == "isvd")
+    assert dialog.bytes.text() == format_size(len(result.data)) and "SSIM" in dialog.details.text()
+    save(loaded, dialog, tmp_path / "my.photo")
+    path = tmp_path / f"my.photo.{extension}"
+    assert path.read_bytes() == result.data and len(result.data) <= 8000
+    assert np.array_equal(imgsvd.read(path).pixels, result.decoded.pixels)
+
+
+def test_an_impossible_target_is_explained_in_the_dialog(loaded):
+    dialog = export_dialog(loaded)
+    dialog.chooser.psnr.setValue(80)
+    loaded.wait(dialog.problem.isVisible)
+    assert "at best" in dialog.problem.text() and not dialog.save_button.isEnabled()
+    dialog.reject()
+
+
+def test_the_source_survives_even_a_confirmed_overwrite(loaded, photo_file):
+    before = photo_file.read_bytes()
+    dialog = export_dialog(loaded, "PNG")
+    loaded.click(dialog.save_button)
+
+    def confirm():
+        loaded.dialog(QMessageBox).button(QMessageBox.StandardButton.Yes).click()
+
+    QTimer.singleShot(0, confirm)
+    loaded.save_as(photo_file)
+    assert photo_file.read_bytes() == before and "input" in loaded.window.banner.text.text()
+
+
+def test_closing_waits_for_an_export_in_hand(user, large_file, tmp_path):
+    with user.qtbot.waitSignal(user.window.frame_shown, timeout=60_000):
+        user.window.open(large_file)
+    user.click(export_dialog(user, "PNG").save_button)
+    user.choose_file(tmp_path / "out.png")
+    assert not user.window.close()
+    user.wait(lambda: not user.window.isVisible())
+    assert load(tmp_path / "out.png").shape == (1500, 1700, 3)
+
+
+def test_deep_data_goes_to_tiff_as_a_script_would_write_it(user, deep_file, tmp_path):
+    user.open(deep_file)
+    save(user, export_dialog(user), tmp_path / "out")
+    pixels = imgsvd.read(tmp_path / "out.tif").pixels
+    assert pixels.dtype == np.uint16
+    assert np.array_equal(pixels, imgsvd.decompose(deep_file).reconstruct(50))
+
+
+def test_material_for_slides(loaded, tmp_path):
+    exporter = loaded.window.exporter
+    exporter.export_sweep()
+    loaded.save_as(tmp_path / "sweep.gif")
+    exporter.export_spectrum()
+    loaded.save_as(tmp_path / "spectrum.csv")
+    loaded.window.export_plots()
+    loaded.save_as(tmp_path / "plots.png")
+    exporter.export_strip()
+    loaded.dialog(QInputDialog).accept()
+    loaded.save_as(tmp_path / "strip.png")
+    with Image.open(tmp_path / "sweep.gif") as sweep:
+        assert sweep.n_frames > 10
+    assert len((tmp_path / "spectrum.csv").read_text().splitlines()) == 204
+    assert load(tmp_path / "plots.png").std() > 10 and load(tmp_path / "strip.png").shape[1] > 3000
+
+
+@pytest.fixture
+def folder(photo_file, tmp_path):
+    (tmp_path / "in").mkdir()
+    for number in range(3):
+        shutil.copy(photo_file, tmp_path / "in" / f"{number}.png")
+    (tmp_path / "in" / "bad.png").write_text("no image")
+    return tmp_path / "in"
+
+
+def test_a_dropped_folder_becomes_a_batch(user, folder):
+    user.drop(folder)
+    batch = user.dialog(BatchDialog)
+    batch.formats.setCurrentText("WebP")
+    batch.chooser.size_box.setValue(9)
+    user.click(batch.start_button)
+    user.wait(lambda: "written" in batch.summary.text())
+    sizes = [path.stat().st_size for path in (folder / "compressed").iterdir()]
+    assert len(sizes) == 3 and max(sizes) <= 9000 and "1 failed" in batch.summary.text()
+    good, bad = batch.table.topLevelItem(1), batch.table.topLevelItem(3)
+    assert "smaller" in good.text(3) and "not an image" in bad.text(5)
+    for click in (QTest.mouseClick, QTest.mouseDClick):
+        place = batch.table.visualItemRect(good).center()
+        click(batch.table.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    user.settle()
+    assert user.document.name == "1.png"
+
+
+def test_a_batch_of_dropped_files_can_be_cancelled(user, folder):
+    user.drop(*folder.iterdir())
+    batch = user.dialog(BatchDialog)
+    user.click(batch.start_button)
+    job = batch.lane.job
+    user.click(batch.cancel_button)
+    user.wait(job.ended.is_set)
+    assert batch.isVisible() and "Cancelled" in batch.summary.text()
+    assert not list(folder.rglob(".*"))
