@@ -49,7 +49,7 @@ def ssim(reference: Picture, pixels: Array) -> float:
 
     def band_sums(rows: slice) -> tuple[float, int]:
         total, count = 0.0, 0
-        for columns in strips(width, 1024):
+        for columns in strips(width, 2048):
             area = np.s_[
                 rows.start : rows.stop + window[0] - 1, columns.start : columns.stop + window[1] - 1
             ]

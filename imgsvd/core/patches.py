@@ -37,7 +37,7 @@ def solve(pixels: Array, axes: Array, progress: Progress) -> list[Factors]:
         return patches, sums, values @ values.transpose(0, 2, 1)
 
     cut, sums, products = zip(*in_threads(gather, bands), strict=True)
-    means: Array = np.sum(sums, axis=0, dtype=np.float64) / count
+    means = np.array(sums, np.float64).sum(axis=0) / count
     scatters = (
         np.sum(products, axis=0, dtype=np.float64) - count * means[..., None] * means[:, None]
     )

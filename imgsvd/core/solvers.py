@@ -33,7 +33,7 @@ def solve(matrix: Array, count: int, progress: Progress, *, rough: bool = False)
     """
     if matrix.shape[0] > matrix.shape[1]:
         return solve(matrix.T, count, progress, rough=rough).transposed()
-    block = count + max(12, count // 12)
+    block = -(-(count + max(10, count // 12)) // 16) * 16  # BLAS kernels are 16 wide.
     if 6 * block <= len(matrix):
         return _leading(matrix, count, block, rough, progress)
     if len(matrix) <= _SMALL_SIDE[matrix.dtype.name]:
@@ -116,21 +116,30 @@ def _subtract_product(matrix: Array, left: Array, right: Array) -> None:
 
 def _leading(matrix: Array, count: int, block: int, rough: bool, progress: Progress) -> Factors:
     """Grow a Krylov subspace until its best `count` components stop gaining."""
-    total = float(squared_norms(matrix if matrix.flags.c_contiguous else matrix.T).sum())
-    remainder = gain = np.inf
-    for step, (subspace, projected) in enumerate(islice(_krylov(matrix, block), 6)):
-        progress(1 - 0.6 ** (step + 1))
-        if rough and step == 0:
-            continue
-        factors = _best_within(subspace, projected, count)
-        left_over = max(total - float(np.sum(factors.values**2)), 0.0)
-        last_gain, gain, remainder = gain, remainder - left_over, left_over
-        # Gains fall geometrically, and 0.02 dB is 0.46 % of the remainder.
-        is_falling_fast = step > 1 and gain < last_gain / 12
-        if rough or gain <= remainder * (0.015 if is_falling_fast else 0.002):
-            break
+    lines = matrix if matrix.flags.c_contiguous else matrix.T
+    total = float(np.vecdot(lines, lines).sum(dtype=np.float64))
+    remainders: list[float] = []
+    for subspace, projected in islice(_krylov(matrix, block), 2 if rough else 6):  # noqa: B007
+        progress(1 - 0.6 ** len(remainders))
+        if not rough:
+            kept = np.linalg.eigvalsh(_gram(projected))[-count:].sum()
+            remainders.append(max(total - kept, 1e-300))
+            # A remainder within rounding of the total says nothing about convergence.
+            is_measurable = remainders[-1] > 30 * np.finfo(matrix.dtype).eps * total
+            if is_measurable and _decibels_to_come(remainders) < 0.011:
+                break
+    factors = _best_within(subspace, projected, count)
     is_exact = factors.values[-1] == 0
     return replace(factors, remainder=0.0 if is_exact else _remainder(matrix, factors, total))
+
+
+def _decibels_to_come(remainders: list[float]) -> float:
+    """The sum of all further gains, taking them to fall as fast as the last two did."""
+    if len(remainders) < 3:
+        return np.inf
+    earlier, latest = np.abs(10 * np.diff(np.log10(remainders[-3:])))
+    ratio = min(latest / earlier, 0.8) if earlier else 0.8
+    return float(latest * ratio / (1 - ratio))
 
 
 def _remainder(matrix: Array, factors: Factors, total: float) -> float:
@@ -156,11 +165,16 @@ def _krylov(matrix: Array, block: int) -> Iterator[tuple[Array, Array]]:
     newest = np.random.default_rng(0).random((block, columns), np.float32) - np.float32(0.5)
     while True:
         largest = np.abs(newest).max(axis=1, keepdims=True)
-        directions = (newest / np.where(largest > 0, largest, 1)) @ matrix.T
+        directions = _times(newest / np.where(largest > 0, largest, 1), matrix.T)
         added = _orthonormal_to(subspace, directions)
-        newest = added @ matrix
+        newest = _times(added, matrix)
         subspace, projected = np.concatenate([subspace, added]), np.concatenate([projected, newest])
         yield subspace, projected
+
+
+def _times(rows: Array, matrix: Array) -> Array:
+    """`rows @ matrix`, in the order that lets BLAS read the large matrix straight through."""
+    return np.asarray(rows @ matrix if matrix.flags.c_contiguous else (matrix.T @ rows.T).T)
 
 
 def _orthonormal_to(subspace: Array, directions: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from imgsvd import codec, files
 from imgsvd.core.decomposition import Decomposition
+from imgsvd.core.parallel import in_threads, strips
 from imgsvd.errors import TargetError, WriteError
 from imgsvd.export.pipeline import Result, prepare
 from imgsvd.export.quality import at_quality
@@ -48,10 +49,14 @@ def _standard_curve(
         reference = files.conform(picture, format)
     except WriteError:
         return  # A side is too long for this format, so it has no curve.
-    for index, quality in enumerate(_QUALITIES):
-        progress(index / len(_QUALITIES))
+
+    def measure(quality: int) -> tuple[int, float]:
+        progress(_QUALITIES.index(quality) / len(_QUALITIES))
         candidate = at_quality(reference, reference, format, quality)
-        yield len(candidate.data), candidate.psnr
+        return len(candidate.data), candidate.psnr
+
+    for pair in strips(len(_QUALITIES), 2):
+        yield from in_threads(measure, _QUALITIES[pair])
 
 
 def sizes_at(curves: Mapping[str, Sequence[Point]], psnr: float) -> dict[str, float]:

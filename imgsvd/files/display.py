@@ -12,7 +12,7 @@ from imgsvd.files import color
 from imgsvd.picture import Array, Picture
 
 _COLORS = 1 << 24
-_WORTH_A_TABLE = 2_000_000
+_WORTH_A_TABLE = 300_000
 
 
 def display_transform(picture: Picture) -> Callable[[Array], Array] | None:
@@ -53,9 +53,9 @@ class ColorTable:
 
     def __call__(self, packed: Array) -> Array:
         if self._table is None:
-            self._pixels_converted += packed.size
             if self._pixels_converted > _WORTH_A_TABLE and self._filling.acquire(blocking=False):
                 threading.Thread(target=self.fill, name="colour table").start()
+            self._pixels_converted += packed.size
             return self._convert(packed)
         colors, shown = packed.reshape(-1), np.empty(packed.size, np.uint32)
         for run in strips(len(colors), 1 << 17):
