@@ -18,7 +18,7 @@ from imgsvd.progress import Progress, stage
 ISVD_CODINGS = {".isvd patch": "patch", ".isvd whole-image": "svd"}
 STANDARD_FORMATS = {format.name: format for format in (files.JPEG, files.WEBP, files.AVIF)}
 
-_QUALITIES = (3, 15, 35, 60, 80, 93)
+_QUALITIES = [3, 15, 35, 60, 80, 93]
 
 
 @dataclass(frozen=True)

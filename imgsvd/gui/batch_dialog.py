@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
@@ -101,6 +101,7 @@ class BatchDialog(QDialog):
         if inputs:
             self._show_list(inputs)
             self.show()
+            self.start_button.setFocus()
         else:
             self.refused.emit(f"{self._paths[0]}: The folder holds no files.")
             self.deleteLater()
@@ -177,6 +178,11 @@ class BatchDialog(QDialog):
             if not item.text(1):
                 item.setText(len(_COLUMNS) - 1, "Cancelled")
         self.summary.setText(f"Cancelled. {batch.summary(self.outcomes)}")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """In the list, Enter inspects a file and must not also start the batch."""
+        if event.key() == Qt.Key.Key_Escape or not self.table.hasFocus():
+            super().keyPressEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.lane.cancel()

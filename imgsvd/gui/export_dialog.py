@@ -72,9 +72,11 @@ class ExportDialog(QDialog):
 
     def _lay_out(self) -> None:
         canvas = self.canvas
+        side_by_side = push_button("Side by side", lambda: canvas.set_mode("side"))
+        split = push_button("Split", lambda: canvas.set_mode("split"))
         zoom = row(
-            push_button("Side by side", lambda: canvas.set_mode("side")),
-            push_button("Split", lambda: canvas.set_mode("split")),
+            configure(side_by_side, checkable=True, autoExclusive=True, checked=True),
+            configure(split, checkable=True, autoExclusive=True),
             STRETCH,
             push_button("Fit", canvas.fit),
             push_button("100 %", lambda: canvas.zoom_to(1)),

@@ -116,6 +116,6 @@ def _error_frame(request: Request, decomposition: Decomposition, squared: np.nda
 
 
 def _round_number_from(value: float) -> float:
-    """Steps of 1, 2 and 5 hold the scale still while the rank moves a little."""
+    """Round steps hold the scale still while the rank moves a little."""
     decade = 10.0 ** math.floor(math.log10(value))
-    return next(step * decade for step in (1, 2, 5, 10) if step * decade >= value)
+    return next(step * decade for step in (1, 2, 3, 4, 6, 10) if step * decade >= value)

@@ -99,11 +99,15 @@ class SpectrumTab(QWidget):
         top = float(shown.singular_values.max()) or 1.0
         heights = np.log10(np.maximum(shown.singular_values, top * 10.0**-_DECADES))
         high = math.log10(top)
-        low = min(float(heights.min()), high - (1 if shown.complete else 4))
+        # The last few values plunge, and may leave the plot.
+        low = min(
+            float(heights[:, int(0.98 * heights.shape[1])].min()),
+            high - (1 if shown.complete else 4),
+        )
         colors = ("red", "green", "blue") if shown.color == "rgb" else ("accent", "gold", "purple")
         for index, values in enumerate(heights):
             color = colors[index] if len(heights) > 1 else "accent"
-            self._channels[index].draw(values, low - 1, color, _DASHES[index])
+            self._channels[index].draw(values, high - _DECADES - 1, color, _DASHES[index])
         curves = [channel.curve for channel in self._channels]
         self._values.set_legend(zip(curves, shown.channel_names, strict=False), (-4, 1))
         self._values.set_range(across, (low, high))
