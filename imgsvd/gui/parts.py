@@ -27,8 +27,7 @@ Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | int | None
 def configure(widget: Widget, **properties: object) -> Widget:
     """Set Qt properties by name. The constructors' type stubs leave out the inherited ones."""
     for name, value in properties.items():
-        is_known = widget.setProperty(name, value)
-        assert is_known, name
+        getattr(widget, f"set{name[0].upper()}{name[1:]}")(value)
     return widget
 
 

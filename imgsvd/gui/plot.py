@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPen
-from PySide6.QtWidgets import QGraphicsItem, QWidget
+from PySide6.QtCore import QEvent, QPoint, QPointF, QSize, Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsView, QWidget
 
 from imgsvd.gui import theme
 from imgsvd.gui.parts import column
@@ -129,3 +129,27 @@ class Plot(QWidget):
         elif event.type() == QEvent.Type.Leave:
             self.pointed.emit(None)
         return False
+
+
+def for_slides(widget: QWidget, scale: int = 3) -> QImage:
+    """Draw a widget enlarged. Cached items would blur, and lines keep their width in pixels."""
+    items: list[Any] = [i for view in widget.findChildren(QGraphicsView) for i in view.items()]
+    cached = [item for item in items if item.cacheMode() == _CACHED]
+    pens = [item.opts["pen"] for item in items if isinstance(item, pg.PlotCurveItem)]
+    pens += [item.pen for item in items if isinstance(item, pg.InfiniteLine)]
+    widths = [(each, each.widthF()) for each in pens if each is not None]
+
+    def restyle(mode: QGraphicsItem.CacheMode, factor: float) -> None:
+        for item in cached:
+            item.setCacheMode(mode)
+        for each, width in widths:
+            each.setWidthF(width * factor)
+
+    image = QImage((widget.size() + QSize(24, 24)) * scale, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(scale)
+    image.fill(theme.color("window"))
+    restyle(QGraphicsItem.CacheMode.NoCache, scale)
+    with QPainter(image) as painter:
+        widget.render(painter, QPoint(12, 12))
+    restyle(_CACHED, 1)
+    return image

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QMimeData, QPoint, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QMimeData, QSize, Qt, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -28,6 +28,7 @@ from imgsvd.gui.jobs import Lane
 from imgsvd.gui.menus import Menus
 from imgsvd.gui.messages import Banner, StatusBar
 from imgsvd.gui.parts import column, configure, holder
+from imgsvd.gui.plot import for_slides
 from imgsvd.gui.preferences import Preferences
 from imgsvd.gui.sizes import Sizes
 from imgsvd.gui.welcome import Welcome
@@ -157,13 +158,7 @@ class MainWindow(QMainWindow):
             self.preferences.remember(picture.origin.path)
 
     def export_plots(self) -> None:
-        """The open tab, at three times its size on screen."""
-        tab = self.workspace.panel.tabs.currentWidget()
-        image = QImage(tab.size() * 3, QImage.Format.Format_RGB32)
-        image.setDevicePixelRatio(3)
-        image.fill(theme.color("window"))
-        tab.render(image, QPoint())
-        self.exporter.export_plots(image)
+        self.exporter.export_plots(for_slides(self.workspace.panel.tabs.currentWidget()))
 
     def set_appearance(self, name: str) -> None:
         self.preferences.set("appearance", name)

@@ -1,5 +1,7 @@
 """Drives the real window with real events."""
 
+import warnings
+
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
@@ -61,9 +63,12 @@ class User:
             offer = QMimeData()
             offer.setUrls([t if isinstance(t, QUrl) else QUrl.fromLocalFile(t) for t in things])
         onto = onto or self.window
-        point = QPointF(onto.mapTo(self.window, onto.rect().center()))
+        point = onto.mapTo(self.window, onto.rect().center())
         details = Qt.DropAction.CopyAction, offer, LEFT, NO_KEYS
-        for event in (QDragEnterEvent(point, *details), QDropEvent(point, *details)):
+        # Older Qt has only this constructor, which newer Qt deprecates.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            entering = QDragEnterEvent(point, *details)
+        for event in (entering, QDropEvent(QPointF(point), *details)):
             QApplication.sendEvent(self.window.windowHandle(), event)
 
     def dialog(self, kind):
