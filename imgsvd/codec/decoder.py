@@ -9,9 +9,12 @@ from imgsvd.codec.factors import read_factors
 from imgsvd.codec.patches import read_patches
 from imgsvd.codec.pulse import Pulse
 from imgsvd.codec.samples import Mixing, Range
+from imgsvd.core.parallel import single_threaded_blas
 from imgsvd.picture import Array, Picture
 
 
+# Left to itself, BLAS starts threads that spin through the steps where ours need the cores.
+@single_threaded_blas()
 def read_pixels(header: Header, payload: memoryview, pulse: Pulse) -> Array:
     if header.coding == "exact":
         return read_exact(payload, header.shape, header.dtype, pulse)

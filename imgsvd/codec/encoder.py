@@ -23,6 +23,8 @@ from imgsvd.progress import Progress, unwatched
 
 # What saving "as shown" may cost, in decibels: at most the first, and at least the second.
 _MOST_LOSS, _LEAST_LOSS = 0.25, 0.17
+# Past this many pixels, time counts for more than the last few percent of size.
+_LARGE = 1 << 22
 _CURVE_STEPS = [0.9, 0.5, 0.28, 0.16, 0.09, 0.05]
 
 
@@ -33,7 +35,7 @@ class Encoded:
     """What decoding `data` gives."""
     psnr: float
     method: str
-    """ "svd", "pca" or "patch"; "exact" if none was named and packing the pixels did best."""
+    """One of svd, pca and patch; or exact, if none was named and packing the pixels did best."""
     color: str
     rank: int | None
 
@@ -43,7 +45,7 @@ def _first_step(picture: Picture, goal: Goal) -> float:
     if isinstance(goal, Quality):
         return 0.18 * 2 ** ((35 - min(goal.psnr, 200)) / 5)
     bits = 8 * max(goal.size, 1) / (picture.height * picture.width)
-    return 0.14 / bits**0.8 * 2 ** (-min(bits, 100) / 5)
+    return 0.14 / math.pow(bits, 0.8) * 2 ** (-min(bits, 100) / 5)
 
 
 def _best(trials: list[Trial], goal: Goal) -> Trial:
@@ -97,9 +99,9 @@ def _patch_coder(
         error = limits.normalise(trial.pixels) - limits.normalise(pixels)
         return float(np.vdot(error, error)) / trial.step**2 + BIT_PRICE * 8 * len(trial.data)
 
-    tools = Tools()
+    tools = Tools(is_restored=picture.height * picture.width <= _LARGE)
     if survey.looks_drawn(pixels):
-        tools = min([tools, Tools(False), Tools(False, 0)], key=cost)
+        tools = min([Tools(is_lapped=True), Tools(is_lapped=False)], key=cost)
     if small is not None and goal is not None:
         if isinstance(goal, Budget):
             share = pixels.size / picture.pixels.size
@@ -168,7 +170,7 @@ def encode_target(
     if psnr == math.inf:
         return _finish(job.exact(picture.pixels, exact), None)
     goal: Goal = Budget(size or 0) if psnr is None else Quality(psnr)
-    if picture.height * picture.width > 1 << 22:
+    if picture.height * picture.width > _LARGE:
         goal = replace(goal, slack=2 * goal.slack)
     tried = []
     if isinstance(goal, Budget) and job.overhead + least_likely_size(picture.pixels) <= goal.size:

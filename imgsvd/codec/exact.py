@@ -16,6 +16,8 @@ from imgsvd.picture import Array
 _GREEN, _ACROSS, _DOWN, _PLANAR = 1, 2, 4, 8
 _RECIPES = [0, _DOWN, _GREEN, _GREEN | _ACROSS | _PLANAR, _GREEN | _ACROSS | _DOWN | _PLANAR]
 _BAND_BYTES = 1 << 22
+# LZMA cannot pack tighter than about 7,000 to 1.
+_BEST_RATIO = 1 << 14
 _LZMA = {"id": lzma.FILTER_LZMA2, "dict_size": _BAND_BYTES}
 
 
@@ -96,7 +98,9 @@ def read_exact(
     recipe = reader.take(1)[0]
     bands = [(rows, reader.block()) for rows in _bands(shape, dtype)]
     require(recipe < 16 and not reader.rest(), "the exact data is not valid")
-    require_memory(math.prod(shape) * dtype.itemsize, "Decoding it")
+    size = math.prod(shape) * dtype.itemsize
+    require(size <= _BEST_RATIO * len(payload), "the exact data is too short")
+    require_memory(size, "Decoding it")
     pixels = np.empty(shape, dtype)
 
     def unpack(band: tuple[slice, memoryview]) -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from imgsvd.codec.bits import BitWriter
+from imgsvd.codec.contexts import CONTEXTS
 from imgsvd.codec.factors import Expectation, cosine_transform
-from imgsvd.codec.networks import CONTEXTS
 from imgsvd.codec.pulse import Pulse
 from imgsvd.codec.quantiser import BIT_PRICE, quantise
 from imgsvd.codec.samples import Mixing, Range
@@ -18,7 +18,7 @@ from imgsvd.core.memory import require_memory
 from imgsvd.core.parallel import in_threads
 from imgsvd.picture import Array
 
-_BITS_A_NUMBER = 5.0
+_BITS_A_NUMBER = 3.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class _Channel:
 
 
 def _prepare(factors: Factors, count: int, middle: float, half: float, pulse: Pulse) -> _Channel:
+    if not half:
+        return _Channel(0.0, factors.values[:0], factors.left[:0], factors.right[:0])
     kept = slice(0, int(np.count_nonzero(factors.values[:count])))
     values, level = factors.values[kept] / half, -middle / half
     left, right = factors.unit_left(kept), factors.unit_right(kept)
@@ -110,7 +112,7 @@ class FactorCoder:
         self._matrix = Mixing.storable(decomposition.axes)
         middles = limits.middle * decomposition.axes.sum(axis=1)
         self._channels = [
-            _prepare(factors, count, middle, limits.half or 1, pulse)
+            _prepare(factors, count, middle, limits.half, pulse)
             for factors, count, middle in zip(decomposition.channels, counts, middles, strict=True)
         ]
         largest = max(channel.values.max(initial=1) for channel in self._channels)

@@ -10,7 +10,7 @@ import numpy as np
 
 from imgsvd.codec.bits import BitReader, ByteReader, require
 from imgsvd.codec.container import Header
-from imgsvd.codec.networks import CONTEXTS
+from imgsvd.codec.contexts import CONTEXTS
 from imgsvd.codec.pulse import Pulse
 from imgsvd.codec.samples import STRIP_PIXELS, Mixing, Range
 from imgsvd.codec.streams import StreamReader
@@ -82,6 +82,7 @@ def read_factors(
     total = sum(counts) * (height + width)
     require_memory(20 * total + height * width * len(levels) * header.dtype.itemsize, "Decoding it")
     streams = StreamReader(bits, CONTEXTS, total)
+    require(streams.count == total, "the factors do not match the header")
     factors = []
     for count in counts:
         left, right = (

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from imgsvd.codec.partition import CELL, LEARNED, SPANS, cheapest_partition, grid
 from imgsvd.codec.patches import AREA, band_rows, cell_strips, layer_shapes, samples_of
 from imgsvd.codec.pulse import Pulse
-from imgsvd.codec.samples import STRIP_PIXELS, Range, row_strips
+from imgsvd.codec.samples import Range, row_strips
 from imgsvd.codec.scan import ORDER
 from imgsvd.codec.transform import (
     Basis,
@@ -102,7 +102,7 @@ def _analyse_layer(
     bands: list[slice],
     step: float,
     is_lapped: bool,
-    bases: list[Basis] | None,
+    bases: list[Basis],
     pulse: Pulse,
 ) -> Spectra:
     channels, height, width = len(planes), planes.shape[1] // CELL, planes.shape[2] // CELL
@@ -119,7 +119,7 @@ def _analyse_layer(
             slice(band.start + rows.start, band.start + rows.stop),
         )
         for band, spectrum in zip(bands, spectra, strict=True)
-        for rows in cell_strips(kinds[0, band], 4 * STRIP_PIXELS)
+        for rows in cell_strips(kinds[0, band])
         for channel in range(channels)
     ]
 
@@ -152,7 +152,7 @@ def _analyse_layer(
 
 
 def analyse(
-    planes: Array, step: float, is_lapped: bool, bases: list[Basis] | None, pulse: Pulse
+    planes: Array, step: float, is_lapped: bool, bases: list[Basis], pulse: Pulse
 ) -> list[Spectra]:
     """Both layers' spectra. With `bases`, every patch is of that kind. Overwrites `planes`."""
     shapes = layer_shapes(*planes.shape[1:])
@@ -160,4 +160,4 @@ def analyse(
     fine = _analyse_layer(planes, fine_bands, step, is_lapped, bases, pulse)
     padding = [(0, CELL * coarse - cells) for cells, coarse in zip(*shapes, strict=True)]
     thumbnails = np.pad(fine.thumbnails, [(0, 0), *padding], mode="edge")
-    return [fine, _analyse_layer(thumbnails, coarse_bands, step, True, None, pulse)]
+    return [fine, _analyse_layer(thumbnails, coarse_bands, step, True, [], pulse)]

@@ -4,24 +4,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from imgsvd.codec.bits import ByteReader
 from imgsvd.codec.patch_analysis import Spectra, analyse, to_planes
 from imgsvd.codec.patch_writer import StoredBasis, write_bands, write_settings
-from imgsvd.codec.patches import AREA, COSINE_PATCHES, basis_from, layer_shapes
+from imgsvd.codec.patches import AREA, COSINE_PATCHES, basis_from, layer_shapes, read_planes
 from imgsvd.codec.pulse import Pulse
+from imgsvd.codec.restoration import fit_weights
 from imgsvd.codec.samples import Mixing, Range
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.memory import require_memory
+from imgsvd.core.parallel import single_threaded_blas
 from imgsvd.picture import Array
 
 # The eye misses errors in colour. This much coarser costs no PSNR to speak of.
 _CHROMA_STEP = 1.12
 _FINEST_STEP = 2.0**-18
+_REUSE = 0.8
 
 
 @dataclass(frozen=True)
 class Tools:
     is_lapped: bool = True
-    restoration: int = 4
+    is_restored: bool = True
 
 
 class PatchCoder:
@@ -38,25 +42,38 @@ class PatchCoder:
         self._pixels, self._matrix, self._tools, self._pulse = pixels, matrix, tools, pulse
         self._analysed_for = 0.0
         self._layers: list[Spectra] = []
-        self._stored: list[StoredBasis] | None = None
+        self._stored: list[StoredBasis] = []
+        self._weights: list[Array | None] = [None] * len(matrix)
 
-    def _bases(self, step: float) -> list[StoredBasis] | None:
-        return None
+    def _bases(self, step: float) -> list[StoredBasis]:
+        return []
 
+    def _planes(self) -> Array:
+        return to_planes(self._pixels, self.limits, self._matrix)
+
+    def _settings(self) -> bytes:
+        return write_settings(self._tools.is_lapped, self._weights, self._stored)
+
+    def _fit_restoration(self, bands: bytes, step: float) -> None:
+        height, width = self._pixels.shape[:2]
+        reader, shape = ByteReader(self._settings() + bands), (len(self._matrix), height, width)
+        decoded, _ = read_planes(reader, shape, self.limits.working_type, step, self._pulse)
+        wanted = self._planes()[:, :height, :width]
+        wanted /= step
+        self._weights = fit_weights(decoded[:, :height, :width], wanted, self._pulse)
+
+    @single_threaded_blas()
     def payload(self, step: float) -> bytes:
-        # The best patches change slowly with the step, and choosing them is most of the work.
-        if not 0.75 * step < self._analysed_for < step / 0.75:
-            self._layers, self._stored = [], self._bases(step)
-            bases = self._stored and [basis_from(x.numbers, x.shifts) for x in self._stored]
-            planes = to_planes(self._pixels, self.limits, self._matrix)
-            self._layers = analyse(planes, step, self._tools.is_lapped, bases or None, self._pulse)
-            self._analysed_for = step
-        strengths = [self._tools.restoration] * len(self._matrix)
-        return (
-            Mixing(step, self._matrix).to_bytes()
-            + write_settings(self._tools.is_lapped, strengths, self._stored)
-            + write_bands(self._layers, step, self._pulse)
-        )
+        # The best patches and weights change slowly with the step, and are most of the work.
+        is_stale = not _REUSE * step < self._analysed_for < step / _REUSE
+        if is_stale:
+            self._layers, self._stored, self._analysed_for = [], self._bases(step), step
+            bases = [basis_from(each.numbers, each.shifts) for each in self._stored]
+            self._layers = analyse(self._planes(), step, self._tools.is_lapped, bases, self._pulse)
+        bands = write_bands(self._layers, step, self._pulse)
+        if is_stale and self._tools.is_restored:
+            self._fit_restoration(bands, step)
+        return Mixing(step, self._matrix).to_bytes() + self._settings() + bands
 
 
 def weighted_axes(axes: Array) -> Array:
@@ -69,7 +86,7 @@ class RankCoder(PatchCoder):
 
     def __init__(self, decomposition: Decomposition, rank: int, limits: Range, pulse: Pulse):
         matrix = Mixing.storable(decomposition.axes)
-        super().__init__(decomposition.picture.pixels, limits, matrix, Tools(False, 0), pulse)
+        super().__init__(decomposition.picture.pixels, limits, matrix, Tools(False, False), pulse)
         self._decomposition, self._counts = decomposition, decomposition.kept(rank)
 
     def _bases(self, step: float) -> list[StoredBasis]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from imgsvd.codec.bits import BitWriter, block
-from imgsvd.codec.networks import CONTEXTS
+from imgsvd.codec.contexts import CONTEXTS
 from imgsvd.codec.partition import CELL, write_partition
 from imgsvd.codec.patch_analysis import Spectra
 from imgsvd.codec.patches import band_rows, layer_shapes
@@ -84,12 +84,14 @@ def _write_band(
     return block(block(bits.to_bytes()) + stream_bits.to_bytes())
 
 
-def write_settings(is_lapped: bool, strengths: list[int], bases: list[StoredBasis] | None) -> bytes:
+def write_settings(is_lapped: bool, weights: list[Array | None], bases: list[StoredBasis]) -> bytes:
     bits = BitWriter()
     bits.field(is_lapped, 1)
-    for strength in strengths:
-        bits.field(strength, 3)
-    for channel in range(len(strengths)):
+    for own in weights:
+        bits.field(own is not None, 1)
+        if own is not None:
+            write_stream(bits, own)
+    for channel in range(len(weights)):
         bits.number(len(bases[channel].shifts) if bases else 0)
         if bases:
             bits.fields(bases[channel].shifts, 5)

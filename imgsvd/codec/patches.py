@@ -5,16 +5,17 @@ thumbnail is stored as differences. Bands of rows are separate packets, so threa
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from imgsvd.codec.bits import BitReader, ByteReader, require
 from imgsvd.codec.container import Header
-from imgsvd.codec.networks import CONTEXTS
+from imgsvd.codec.contexts import CONTEXTS
 from imgsvd.codec.partition import CELL, ROOT, cells_along, read_partition
 from imgsvd.codec.pulse import Pulse
-from imgsvd.codec.restoration import restored
-from imgsvd.codec.samples import STRIP_PIXELS, Mixing, Range
+from imgsvd.codec.restoration import restoration_strips, restored, term_count
+from imgsvd.codec.samples import STRIP_PIXELS, Mixing, Range, row_strips
 from imgsvd.codec.scan import DIAGONALS, FIRST, ORDER, Trace, scan
 from imgsvd.codec.streams import StreamReader, read_sparse, read_stream
 from imgsvd.codec.transform import (
@@ -29,7 +30,8 @@ from imgsvd.core.memory import require_memory
 from imgsvd.core.parallel import in_threads, strips
 from imgsvd.picture import Array
 
-LAYERS = 2
+# Rounding favours zero, so the numbers that stay 1 are a little more than that on average.
+_ONE = 1.0625
 AREA = CELL * CELL
 COSINE_PATCHES = np.kron(cosines(CELL), cosines(CELL))[ORDER]
 
@@ -53,29 +55,29 @@ def band_rows(shapes: list[tuple[int, int]]) -> list[list[slice]]:
     ]
 
 
-def cell_strips(kinds: Array, pixels: int = 8 * STRIP_PIXELS) -> list[slice]:
+def cell_strips(kinds: Array) -> list[slice]:
     """Runs of rows of cells that cut through no patch."""
-    return strips(len(kinds), ROOT * max(1, pixels // (kinds.shape[1] * AREA * ROOT)))
+    return strips(len(kinds), ROOT * max(1, 4 * STRIP_PIXELS // (kinds.shape[1] * AREA * ROOT)))
 
 
 def samples_of(cells: slice) -> slice:
     return slice(CELL * cells.start, CELL * cells.stop)
 
 
-def basis_from(numbers: Array, shifts: Array) -> Basis:
+def basis_from(numbers: Array, shifts: Array, step: float = 1) -> Basis:
     """Rebuild a basis from its stored rows: the mean, then the components."""
     rows = numbers / 2.0 ** shifts[:, None] @ COSINE_PATCHES
     components = np.zeros((AREA, AREA))
     components[ORDER[: len(rows) - 1]] = rows[1:]
-    return Basis(components, rows[0])
+    return Basis(components, rows[0] / step)
 
 
-def _read_basis(bits: BitReader) -> Basis | None:
+def _read_basis(bits: BitReader, step: float) -> Basis | None:
     count = bits.number(AREA + 1)
     if not count:
         return None
     shifts = bits.fields(count, 5)
-    return basis_from(np.array([read_stream(bits, AREA) for _ in range(count)]), shifts)
+    return basis_from(np.array([read_stream(bits, AREA) for _ in range(count)]), shifts, step)
 
 
 class _BandReader:
@@ -115,7 +117,7 @@ class _BandReader:
         for places, values in zip(self._places, self._values, strict=True):
             planes = places // self._size
             where = corners.take(places - planes * self._size) + offsets.take(planes)
-            spectrum.reshape(-1)[where] = values
+            spectrum.reshape(-1)[where] = np.where(np.abs(values) == 1, values * _ONE, values)
 
 
 @dataclass(frozen=True)
@@ -182,19 +184,22 @@ def _synthesise(
 
 
 def read_planes(
-    reader: ByteReader, header: Header, limits: Range, pulse: Pulse
-) -> tuple[Array, Array, list[int]]:
-    """The channels before restoration, their partitions, and how strongly to restore each."""
-    channels, dtype = header.channels, limits.working_type
+    reader: ByteReader, shape: tuple[int, int, int], dtype: np.dtype[Any], step: float, pulse: Pulse
+) -> tuple[Array, list[Array | None]]:
+    """The padded channels of a (channels, height, width) picture, and their restoration weights."""
+    channels, height, width = shape
     settings = BitReader(reader.block())
     is_lapped = bool(settings.field(1))
-    strengths = [settings.field(3) for _ in range(channels)]
-    bases = [_read_basis(settings) for _ in range(channels)]
-    shapes = layer_shapes(header.height, header.width)
+    weights = [
+        read_stream(settings, term_count(channel)) if settings.field(1) else None
+        for channel in range(channels)
+    ]
+    bases = [_read_basis(settings, step) for _ in range(channels)]
+    shapes = layer_shapes(height, width)
     bands = [(reader.block(), rows) for rows in band_rows(shapes)]
     require(not reader.rest(), "there are bytes after the last band")
     samples = channels * AREA * shapes[0][0] * shapes[0][1]
-    require_memory(samples * (dtype.itemsize + header.dtype.itemsize + 4), "Decoding it")
+    require_memory(samples * (2 * dtype.itemsize + 2), "Decoding it")
     layers = [
         _Layer(
             np.zeros((channels, rows, columns), np.uint8),
@@ -206,21 +211,22 @@ def read_planes(
     in_threads(lambda band: _read_band(band[0], band[1], layers, top, bases, pulse), bands)
     _synthesise(layers[1], top, [None] * channels, True, pulse)
     _synthesise(layers[0], layers[1].planes, bases, is_lapped, pulse)
-    return layers[0].planes, layers[0].kinds, strengths
+    return layers[0].planes, weights
 
 
 def read_patches(
     reader: ByteReader, header: Header, limits: Range, mixing: Mixing, pulse: Pulse
 ) -> Array:
-    planes, kinds, strengths = read_planes(reader, header, limits, pulse)
+    shape = (header.channels, header.height, header.width)
+    planes, weights = read_planes(reader, shape, limits.working_type, mixing.step, pulse)
+    planes = planes[:, : header.height, : header.width]
     pixels = np.empty(header.shape, header.dtype)
 
     def finish(rows: slice) -> None:
         pulse()
-        out = pixels[samples_of(rows)]
-        channels = restored(planes, kinds, rows, strengths)
-        mixing.to_pixels(channels[:, : len(out), : header.width], limits, out)
+        channels, out = restored(planes, rows, weights), pixels[rows]
+        for part in row_strips(len(out), header.width):
+            mixing.to_pixels(channels[:, part], limits, out[part])
 
-    rows = strips(-(-header.height // CELL), 2 * STRIP_PIXELS // (AREA * kinds.shape[2]))
-    in_threads(finish, rows)
+    in_threads(finish, restoration_strips(header.height, header.width))
     return pixels

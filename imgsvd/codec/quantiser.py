@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from imgsvd.codec.networks import CONTEXTS
+from imgsvd.codec.contexts import CONTEXTS
 from imgsvd.picture import Array
 
-BIT_PRICE = 0.15
+BIT_PRICE = 0.13
 """The squared error, in steps, that one bit is worth."""
 
 # A context stands for magnitudes that fall off geometrically, with this mean.

@@ -56,7 +56,7 @@ class Range:
     def normalise(self, pixels: Array) -> Array:
         if self.ends.dtype.kind == "f":
             values = (pixels.astype(np.float64) - self.middle) / (self.half or 1)
-            return values.astype(self.working_type)
+            return np.asarray(values, self.working_type)
         # Wrapping subtraction is exact, where a float would lose a small range at a large offset.
         values = (pixels - self.ends[0]).view(self._unsigned).astype(self.working_type)
         values -= self.half
@@ -96,7 +96,7 @@ class Mixing:
 
     def to_bytes(self) -> bytes:
         entries = np.rint(self.matrix * _MATRIX_UNIT).astype("<i2")
-        return struct.pack("<f", self.step) + entries.tobytes()
+        return struct.pack("<f", self.step) + bytes(entries.tobytes())
 
     @staticmethod
     def read(reader: ByteReader, channels: int) -> "Mixing":

@@ -14,7 +14,7 @@ from typing import Protocol
 
 import numpy as np
 
-from imgsvd.codec.networks import expected_size
+from imgsvd.codec.contexts import expected_size
 from imgsvd.codec.partition import CELL, QUARTERED, TALL, WIDE
 from imgsvd.picture import Array
 
@@ -27,43 +27,8 @@ FIRST = np.cumsum([0] + [len(diagonal) for diagonal in DIAGONALS]).tolist()
 """Where each diagonal starts in `ORDER`."""
 
 # A magnitude on a roughly logarithmic scale, small enough for eight to be summed in a byte.
-_TONES = np.searchsorted(
-    [
-        1,
-        1,
-        1,
-        1,
-        2,
-        2,
-        2,
-        3,
-        3,
-        4,
-        4,
-        5,
-        6,
-        7,
-        8,
-        10,
-        12,
-        14,
-        17,
-        20,
-        24,
-        29,
-        35,
-        42,
-        50,
-        60,
-        75,
-        100,
-        130,
-        180,
-        255,
-    ],
-    np.arange(256),
-    side="right",
-).astype(np.uint8)
+_RISES = "1 1 1 1 2 2 2 3 3 4 4 5 6 7 8 10 12 14 17 20 24 29 35 42 50 60 75 100 130 180 255"
+_TONES = np.searchsorted(np.array(_RISES.split(), int), np.arange(256), "right").astype(np.uint8)
 _MARGIN = 2
 
 
@@ -140,9 +105,9 @@ def scan(
         beside = beside[stride:-stride]
 
         activity = above | beside
-        activity |= corners
+        activity |= near[reach:-reach]
         activity |= at(chroma.tones)
-        activity.reshape(count, size)[...] |= last.totals | older.totals | (diagonal == 1)
+        activity.reshape(count, size)[...] |= (last.totals > 4) | (diagonal == 1)
         is_busy = activity != 0
 
         tones = np.zeros_like(blank.tones)

@@ -54,7 +54,7 @@ def read_subset(bits: BitReader, total: int) -> Array:
         long = np.flatnonzero(remainders >= short)
         remainders[long] = 2 * remainders[long] - short + bits.bits(len(long))
         gaps = gaps * divisor + remainders
-    places = np.cumsum(gaps + 1) - 1
+    places: Array = np.cumsum(gaps + 1) - 1
     require(places[-1] < total, "a gap is too long")
     if marked == count:
         return places
@@ -168,6 +168,7 @@ class StreamReader:
             most -= count
             streams.append(read_stream(bits, count))
         self._numbers = np.concatenate(streams)
+        self.count = len(self._numbers)
         lengths = np.array([len(stream) for stream in streams])
         self._ends = np.cumsum(lengths)
         self._next = self._ends - lengths

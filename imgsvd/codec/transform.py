@@ -14,7 +14,7 @@ from imgsvd.codec.partition import CELL, LEARNED, QUARTERED, ROOT, SPANS, TALL, 
 from imgsvd.picture import Array
 
 # Acts on the differences across a border, nearest pair first.
-_LAP = np.array([[1.0625, 0.5625], [-0.3125, 1.0625]])
+_LAP = np.array([[68, 24, 6, 3], [-26, 66, 12, 1], [-7, -7, 69, 2], [-4, -2, 0, 66]]) / 64
 
 
 @dataclass(frozen=True)
@@ -59,13 +59,20 @@ def lap_matrix(inverse: bool) -> Array:
     return np.linalg.inv(matrix) if inverse else matrix
 
 
+def _runs(array: Array, length: int) -> Array:
+    """View samples as opaque runs, which numpy moves several times faster than it does slices."""
+    return array.reshape(-1, copy=False).view(f"V{length * array.itemsize}")
+
+
 def lap_across(plane: Array, kinds: Array, inverse: bool) -> None:
     """Filter the borders between patches that lie side by side."""
-    rows, columns = np.nonzero(np.arange(1, kinds.shape[1]) % WIDE[kinds[:, 1:]] == 0)
-    borders = plane[:, 4:-4].reshape(len(kinds), CELL, -1, CELL)
-    samples = borders[rows, :, columns]
-    filtered = samples.reshape(-1, CELL) @ lap_matrix(inverse).T.astype(plane.dtype)
-    borders[rows, :, columns] = filtered.reshape(samples.shape)
+    width = kinds.shape[1]
+    is_border = np.arange(width).astype(np.uint8) & (WIDE.take(kinds) - 1) == 0
+    is_border[:, 0] = False
+    places = np.flatnonzero(is_border.repeat(CELL, axis=0)) - 1
+    borders = _runs(plane.reshape(-1, copy=False)[4:-4], CELL)
+    samples = borders.take(places).view(plane.dtype).reshape(-1, CELL)
+    borders[places] = _runs(samples @ lap_matrix(inverse).T.astype(plane.dtype), CELL)
 
 
 def lap_down(plane: Array, kinds: Array, rows: slice, inverse: bool) -> None:
@@ -80,10 +87,13 @@ def lap_down(plane: Array, kinds: Array, rows: slice, inverse: bool) -> None:
 
 def _multiply(array: Array, places: tuple[Array, ...], down: Array, across: Array) -> None:
     rows, columns = places
-    patches = grid(array, len(down), len(across))
-    chosen = patches[rows, :, columns]
-    product = chosen.reshape(-1, len(across)) @ across.T.astype(array.dtype)
-    patches[rows, :, columns] = down.astype(array.dtype) @ product.reshape(chosen.shape)
+    tall, wide = len(down), len(across)
+    runs = _runs(array, wide)
+    # Taken as (row in the patch, patch), so that each side is one product for all the patches.
+    where = (rows * tall + np.arange(tall)[:, None]) * (array.shape[1] // wide) + columns
+    product = down.astype(array.dtype) @ runs.take(where).view(array.dtype)
+    product = product.reshape(-1, wide) @ across.T.astype(array.dtype)
+    runs[where.ravel()] = _runs(product, wide)
 
 
 def _places(kinds: Array) -> list[tuple[int, tuple[Array, ...]]]:

@@ -1,0 +1,117 @@
+"""Files that were written once and must open for ever, and what happens when they are damaged."""
+
+import contextlib
+import os
+import struct
+import subprocess
+import sys
+import tracemalloc
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from imgsvd.codec import MAGIC, decode, read_header
+from imgsvd.codec.bits import varint
+from imgsvd.errors import LimitError, ReadError
+
+GOLDEN = Path(__file__).parent / "golden"
+SMALL = ["exact", "factors", "factors-float", "patches", "patches-16bit", "patches-rank", "drawn"]
+
+
+def golden(name):
+    return (GOLDEN / f"{name}.isvd").read_bytes()
+
+
+def sealed(body):
+    return bytes(body) + struct.pack("<I", zlib.crc32(body))
+
+
+def assert_as_recorded(name, pixels):
+    with np.load(GOLDEN / "pixels.npz") as recorded:
+        expected = recorded[name]
+    pixels = pixels[::13, ::13] if name == "bands" else pixels
+    assert (pixels.shape, pixels.dtype) == (expected.shape, expected.dtype)
+    level = 1e-5 * np.ptp(expected) if expected.dtype.kind == "f" else name != "exact"
+    errors = np.abs(pixels.astype(float) - expected)
+    assert errors.max() <= level
+    assert errors.mean() <= 0.05 * level
+
+
+@pytest.mark.parametrize("name", [*SMALL, "bands"])
+def test_a_golden_file_decodes_as_it_always_has(name):
+    assert_as_recorded(name, decode(golden(name)).pixels)
+
+
+@pytest.mark.parametrize(("kernel", "threads"), [("Nehalem", "1"), ("Haswell", "2")])
+def test_the_blas_kernel_does_not_matter(tmp_path, kernel, threads):
+    code = (
+        "import sys, pathlib, numpy, imgsvd.codec as codec;"
+        "files = pathlib.Path(sys.argv[1]).glob('*.isvd');"
+        "numpy.savez(sys.argv[2], **{f.stem: codec.decode(f.read_bytes()).pixels for f in files})"
+    )
+    settings = os.environ | {"OPENBLAS_CORETYPE": kernel, "OPENBLAS_NUM_THREADS": threads}
+    out = tmp_path / "pixels.npz"
+    subprocess.run([sys.executable, "-c", code, GOLDEN, out], env=settings, check=True)
+    with np.load(out) as decoded:
+        for name in [*SMALL, "bands"]:
+            assert_as_recorded(name, decoded[name])
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_any_truncation_or_changed_byte_is_refused(name):
+    data = golden(name)
+    for place in range(len(data)):
+        changed = data[:place] + bytes([data[place] ^ 1 << place % 8]) + data[place + 1 :]
+        for damaged in (data[:place], changed):
+            with pytest.raises(ReadError):
+                decode(damaged)
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_nonsense_under_a_good_checksum_is_refused_or_valid(name):
+    random, refused = np.random.default_rng(len(name)), 0
+    for turn in range(120):
+        body = bytearray(golden(name)[:-4])
+        place = random.integers(len(MAGIC), min(len(body), 120) if turn % 2 else len(body))
+        noise = random.bytes(random.choice([1, 1, 4, 40]))
+        filler = [noise, b"\xff" * len(noise), bytes(len(noise)), b""][turn // 2 % 4]
+        body[place : place + len(noise)] = filler
+        try:
+            picture = decode(sealed(body))
+        except (ReadError, LimitError):
+            refused += 1
+        else:
+            assert picture.pixels.shape == read_header(sealed(body)).shape
+            assert np.isfinite(picture.pixels).all()
+    assert refused > 40
+
+
+def resized(name, width, height):
+    data = golden(name)
+    header = read_header(data)
+    rest = data[len(MAGIC + varint(1) + varint(header.width) + varint(header.height)) : -4]
+    return sealed(MAGIC + varint(1) + varint(width) + varint(height) + rest)
+
+
+@pytest.mark.parametrize("name", SMALL)
+@pytest.mark.parametrize("size", [(16000, 16000), (250_000_000, 1), (1, 250_000_000)])
+def test_a_false_size_allocates_little(name, size):
+    data = resized(name, *size)
+    tracemalloc.start()
+    with contextlib.ExitStack() as stack:
+        stack.callback(tracemalloc.stop)
+        with pytest.raises((ReadError, LimitError)):
+            decode(data)
+        assert tracemalloc.get_traced_memory()[1] < 50e6
+
+
+def test_a_picture_past_the_limit_is_refused_by_its_header():
+    with pytest.raises(LimitError, match="megapixels"):
+        read_header(resized("patches", 100_000, 100_000))
+
+
+def test_a_newer_version_asks_for_an_upgrade():
+    with pytest.raises(ReadError, match="Upgrade"):
+        decode(sealed(MAGIC + b"\2 whatever follows"))
