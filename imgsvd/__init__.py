@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from imgsvd.api import compress, decompose
     from imgsvd.core.decomposition import Decomposition
     from imgsvd.core.tables import pca, svd
+    from imgsvd.export.pillow_plugin import register_pillow
     from imgsvd.export.report import Report
     from imgsvd.files import read
-    from imgsvd.files.pillow_plugin import register_pillow
     from imgsvd.picture import Picture
 
 __version__ = "1.0.0"
@@ -54,7 +54,7 @@ _HOMES = {
     "decompose": "api",
     "pca": "core.tables",
     "read": "files",
-    "register_pillow": "files.pillow_plugin",
+    "register_pillow": "export.pillow_plugin",
     "svd": "core.tables",
 }
 

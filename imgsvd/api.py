@@ -5,6 +5,7 @@ from pathlib import Path
 
 from imgsvd import files
 from imgsvd.core.decomposition import Decomposition, decompose_picture
+from imgsvd.errors import ArgumentError
 from imgsvd.export.pipeline import export
 from imgsvd.export.report import Report
 from imgsvd.export.target import Target
@@ -43,5 +44,7 @@ def compress(
     the smallest file that reaches it. `size`, in bytes, finds the best picture that fits, and
     may be given with a rank or an energy. `quality` is that of JPEG, WebP and AVIF, 1 to 100.
     """
+    if not isinstance(destination, str | os.PathLike):
+        raise ArgumentError(f"destination must be a path, not {type(destination).__name__}.")
     target = Target(rank, energy, psnr, size, method, color, quality)
     return export(source, Path(destination), target, overwrite=overwrite)

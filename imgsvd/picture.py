@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from imgsvd.errors import ArgumentError
+
 Array = NDArray[Any]
 
 MAX_PIXELS = 260_000_000
@@ -35,6 +37,12 @@ class Picture:
     had_location: bool = False
     notes: tuple[str, ...] = ()
     origin: Origin | None = None
+
+    def __post_init__(self) -> None:
+        shape = np.shape(self.pixels)
+        fits = self.alpha is None or np.shape(self.alpha) == shape[:2]
+        if not (fits and len(shape) >= 2 and shape[2:] in ((), (3,))):
+            raise ArgumentError(f"Pixels of shape {shape} make no Picture. Use imgsvd.read.")
 
     @property
     def height(self) -> int:
@@ -77,7 +85,10 @@ class Picture:
         low, high = self.extremes
         white = full_scale(self.pixels.dtype)
         if low >= 0 and high <= white:
-            is_photograph = (self.channels == 3 or self.icc is not None) and high >= white / 4
+            # 12- and 14-bit measurements stay below a sixteenth and a quarter of 16 bits.
+            is_photograph = (
+                high > white / 16 if self.icc else self.channels == 3 and high > white / 4
+            )
             if is_photograph or high - low >= white / 2 or high == low:
                 return 0.0, white
         return (low, high) if high > low else (min(low, 0.0), max(high, 0.0))
@@ -94,6 +105,17 @@ class Picture:
 def full_scale(dtype: np.dtype[Any]) -> float:
     """The value that means white, or opaque, in this type."""
     return 1.0 if dtype.kind == "f" else float(np.iinfo(dtype).max)
+
+
+def opaque_value(alpha: Array) -> float:
+    """What means opaque in this alpha. Arrays often hold 0 to 255 in a float or a wide integer."""
+    if alpha.dtype in (np.uint8, np.uint16):
+        return full_scale(alpha.dtype)
+    highest = float(alpha.max())
+    if alpha.dtype.kind == "f":
+        return next((top for top in (1, 255, 65535) if highest < top + 1), highest)
+    scale = full_scale(alpha.dtype)
+    return next(top for top in (min(255, scale), min(65535, scale), scale) if highest <= top)
 
 
 def as_planes(pixels: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -14,7 +15,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     parser = build_parser()
     if not words or not (words[0] in COMMANDS or words[0].startswith("-")):
-        if any(word.startswith("-") for word in words) or not all(map(_could_be_a_file, words)):
+        if any(word.startswith("-") for word in words) and _could_be_a_file(words[0]):
+            parser.error(
+                "options need a command, as in: imgsvd compress photo.jpg --rank 50 -o a.png"
+            )
+        if not all(map(_could_be_a_file, words)):
             parser.error(f"{words[0]!r} is neither a file nor one of {', '.join(COMMANDS)}")
         from imgsvd.gui.launch import main as open_window
 
@@ -22,6 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit the console.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as for Ctrl-C.
     try:
         from imgsvd.cli import commands
 

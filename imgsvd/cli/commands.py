@@ -18,8 +18,7 @@ from imgsvd.export.target import Target
 
 
 def compress(options: Namespace) -> int:
-    names = ("rank", "energy", "psnr", "size", "method", "color", "quality")
-    target = Target(**{name: getattr(options, name) for name in names})
+    target = Target.of(vars(options))
     tasks = _tasks(options, target)
     outcomes = []
     running = batch.run(tasks, target, overwrite=options.force, in_processes=True)
@@ -50,7 +49,10 @@ def _tasks(options: Namespace, target: Target) -> list[Task]:
         if format not in (None, files.format_for(output)):
             raise ArgumentError(f"--format {options.format} conflicts with the name {output}.")
         target.for_format(files.format_for(output))
-        files.check_destination(output, overwrite=options.force, sources=paths)
+        try:
+            files.check_destination(output, overwrite=options.force, sources=paths)
+        except WriteError as error:
+            return [Task(paths[0], output, refusal=str(error))]
         return [Task(paths[0], output)]
 
     if format:

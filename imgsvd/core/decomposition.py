@@ -90,10 +90,13 @@ class Decomposition:
     def _psnrs(self) -> Array:
         return decibels(self._mean_squared_errors, self.picture.peak)
 
-    @property
+    @cached_property
     def _mean_squared_errors(self) -> Array:
         rows, columns = self.channels[0].shape
-        return self._discarded[1:] / (rows * columns * len(self.channels))
+        # Hidden pixels are filled smoothly, so nearly all the error lies in the visible ones.
+        alpha = self.picture.alpha
+        visible = 1 if alpha is None else max(1, int(np.count_nonzero(alpha))) / alpha.size
+        return self._discarded[1:] / (rows * columns * len(self.channels) * visible)
 
     def _index(self, rank: int) -> int:
         return checks.whole_number("rank", rank, 1, self.max_rank) - 1
@@ -274,10 +277,13 @@ def _channels_at_once(picture: Picture) -> int:
 
 
 def _check_feasible(picture: Picture, method: str, count: int) -> None:
-    if picture.pixels.dtype == np.float64:
-        largest = max(map(abs, picture.extremes))
-        if largest > 1e100 or 0 < largest < 1e-100:
-            raise ArgumentError(f"Values around {largest:.0e} cannot be squared. Rescale them.")
+    if picture.pixels.itemsize > 2:
+        largest = float(np.abs(picture.extremes).max())
+        most = 1e100 if picture.pixels.dtype.kind == "f" else 2**53
+        if not (largest == 0 or 1e-100 <= largest <= most):
+            raise ArgumentError(
+                f"Values that reach {largest:.0e} are beyond float64 arithmetic. Rescale them."
+            )
     area, short = picture.height * picture.width, min(picture.height, picture.width)
     if method == "patch":
         numbers = area * picture.channels

@@ -13,6 +13,7 @@ from imgsvd.errors import ArgumentError
 from imgsvd.picture import Array
 
 _BLOCK = 1024
+_TOO_LARGE = "table has values too large to square. Rescale them."
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +95,12 @@ def pca(table: ArrayLike, n_components: int | None = None) -> PCA:
     if n_components is not None:
         count = checks.whole_number("n_components", n_components, 1, count)
 
+    origin: Array | int = 0
+    if values.dtype.kind in "iu" and values.itemsize == 8:
+        # Such as timestamps in nanoseconds, whose last digits a float would drop.
+        origin = values.min(axis=0)
+        values = (values - origin).view(np.uint64)
+
     mean, squares, axes = _by_covariance(values) if samples >= features else _by_svd(values)
     # A covariance matrix resolves variances only to about 1e-15 of the largest. Constant
     # columns explain as many zeros; any other variance near that limit needs the SVD.
@@ -103,7 +110,7 @@ def pca(table: ArrayLike, n_components: int | None = None) -> PCA:
         if count - tiny < features - constant:
             mean, squares, axes = _by_svd(values)
     ratios = squares[:count] / (squares.sum() or 1)
-    return PCA(mean, axes[:count], squares[:count] / (samples - 1), ratios)
+    return PCA(mean + origin, axes[:count], squares[:count] / (samples - 1), ratios)
 
 
 def _by_covariance(values: Array) -> tuple[Array, Array, Array]:
@@ -127,7 +134,7 @@ def _by_covariance(values: Array) -> tuple[Array, Array, Array]:
     products = np.sum(in_threads(moments, strips(samples, max(8 * _BLOCK, samples // 8))), axis=0)
     if not np.isfinite(products).all():
         _require_finite(values, "table")
-        raise ArgumentError("table has values too large to square. Rescale them.")
+        raise ArgumentError(_TOO_LARGE)
     shift = products[-1, :-1] / samples
     return centre + shift, *descending_axes(products[:-1, :-1] - samples * np.outer(shift, shift))
 
@@ -140,6 +147,8 @@ def _by_svd(values: Array) -> tuple[Array, Array, Array]:
     # A tall table has the singular values and axes of its much smaller triangular factor.
     is_tall = len(centred) > 2 * centred.shape[1]
     factors = svd(np.linalg.qr(centred, mode="r") if is_tall else centred)
+    if factors.s[0] > 1e150:
+        raise ArgumentError(_TOO_LARGE)
     return values[0] + shift, factors.s**2, factors.vt
 
 

@@ -9,18 +9,20 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import (
     BrokenExecutor,
     Executor,
+    Future,
     ProcessPoolExecutor,
     ThreadPoolExecutor,
     wait,
 )
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Protocol
 
 from imgsvd import files
 from imgsvd.core import memory, parallel
 from imgsvd.errors import ImgsvdError, LimitError, ReadError
-from imgsvd.export.pipeline import export
+from imgsvd.export.pipeline import export, stop_saving
 from imgsvd.export.plan import Task
 from imgsvd.export.report import Report
 from imgsvd.export.target import Target
@@ -80,17 +82,23 @@ def _side_by_side(
         pool = ProcessPoolExecutor(workers, context, _start_process, (stop, allowance))
     else:
         pool = ThreadPoolExecutor(workers, initializer=_start_worker, initargs=(stop, allowance))
+    pending: dict[Future[Outcome], Task] = {}
     try:
         pending = {pool.submit(_work, task, target, overwrite): task for task in tasks}
         while pending:
             progress(1 - len(pending) / len(tasks))
-            running = [future for future, _ in zip(pending, range(4 * workers), strict=False)]
-            for future in wait(running, 0.1, "FIRST_COMPLETED").done:
+            for future in wait(list(islice(pending, 4 * workers)), 0.1, "FIRST_COMPLETED").done:
                 task = pending.pop(future)
                 try:
                     yield future.result()
                 except BrokenExecutor:  # The system killed a worker, as it does for memory.
                     yield Outcome(task, lacked_memory=True)
+    except Cancelled:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+        # Files that were finished meanwhile are on disk, and so are reported.
+        yield from (each.result() for each in pending if not (each.cancelled() or each.exception()))
+        raise
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
@@ -100,6 +108,15 @@ def _start_process(stop: _Flag, allowance: float) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches a worker through `stop`.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     _start_worker(stop, allowance)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    stop_saving()
+    os._exit(1)
 
 
 def _start_worker(stop: _Flag, allowance: float) -> None:
@@ -121,7 +138,7 @@ def _work(task: Task, target: Target, overwrite: bool) -> Outcome:
 def _attempt(task: Task, target: Target, overwrite: bool, progress: Progress) -> Outcome:
     progress(0)
     if task.refusal:
-        return Outcome(task, error=f"{task.source}: {task.refusal}")
+        return Outcome(task, error=task.refusal)
     try:
         picture = files.read(task.source)
         has_alpha = picture.alpha is not None

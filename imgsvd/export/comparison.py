@@ -1,18 +1,19 @@
 """How .isvd compares with the standard formats on one picture, in real bytes."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from imgsvd import codec, files
+from imgsvd.core import metrics
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.parallel import in_threads, strips
 from imgsvd.errors import TargetError, WriteError
-from imgsvd.export.pipeline import Result, prepare
+from imgsvd.export.pipeline import prepare
 from imgsvd.export.quality import at_quality
 from imgsvd.export.target import Target
-from imgsvd.picture import Picture
+from imgsvd.picture import Array, Picture, store_rounded
 from imgsvd.progress import Progress, stage
 
 ISVD_CODINGS = {".isvd patch": "patch", ".isvd whole-image": "svd"}
@@ -46,14 +47,14 @@ def _standard_curve(
     picture: Picture, format: files.Format, progress: Progress
 ) -> Iterator[tuple[int, float]]:
     try:
-        reference = files.conform(picture, format)
+        conformed = files.conform(_unflattened(picture, format), format)
     except WriteError:
         return  # A side is too long for this format, so it has no curve.
 
     def measure(quality: int) -> tuple[int, float]:
         progress(_QUALITIES.index(quality) / len(_QUALITIES))
-        candidate = at_quality(reference, reference, format, quality)
-        return len(candidate.data), candidate.psnr
+        candidate = at_quality(conformed, conformed, format, quality)
+        return len(candidate.data), metrics.psnr(picture, _restored(candidate.pixels(), picture))
 
     for pair in strips(len(_QUALITIES), 2):
         yield from in_threads(measure, _QUALITIES[pair])
@@ -74,9 +75,27 @@ def sizes_at(curves: Mapping[str, Sequence[Point]], psnr: float) -> dict[str, fl
     return dict(sorted(sizes.items(), key=lambda item: item[1]))
 
 
-def jpeg_within(picture: Picture, size: int, progress: Progress) -> Result:
+def jpeg_within(picture: Picture, size: int, progress: Progress) -> tuple[Picture, Point]:
     """The best JPEG of this size, or the smallest there is if none is that small."""
+    source = _unflattened(picture, files.JPEG)
     try:
-        return prepare(picture, files.JPEG, Target(size=size), progress=progress)
+        result = prepare(source, files.JPEG, Target(size=size), progress=progress)
     except TargetError:
-        return prepare(picture, files.JPEG, Target(quality=1), progress=progress)
+        result = prepare(source, files.JPEG, Target(quality=1), progress=progress)
+    pixels = _restored(result.decoded.pixels, picture)
+    point = Point(files.JPEG.name, result.report.bytes, metrics.psnr(picture, pixels))
+    return replace(picture, pixels=pixels), point
+
+
+def _unflattened(picture: Picture, format: files.Format) -> Picture:
+    """Flattening onto white would change the picture that is being compared."""
+    return picture if format.holds_alpha else replace(picture, alpha=None)
+
+
+def _restored(pixels: Array, picture: Picture) -> Array:
+    """Scale 8-bit pixels back to the picture's values, so that every PSNR has one reference."""
+    if not picture.is_deep:
+        return pixels
+    table = np.empty(256, picture.pixels.dtype)
+    store_rounded(np.linspace(*picture.levels, 256), table)
+    return np.asarray(table[pixels])

@@ -5,7 +5,7 @@ from functools import cached_property
 from imgsvd import files
 from imgsvd.core.packing import OPAQUE, Levels, stretch
 from imgsvd.core.viewport import Viewport
-from imgsvd.picture import Array, Picture, full_scale
+from imgsvd.picture import Array, Picture, opaque_value
 
 
 class Display:
@@ -26,7 +26,7 @@ class Display:
         alpha = self.picture.alpha
         if alpha is None:
             return None
-        return stretch(self.viewport.shrink(alpha), (0, full_scale(alpha.dtype))) << 24
+        return stretch(self.viewport.shrink(alpha), (0, opaque_value(alpha))) << 24
 
     def original(self, levels: Levels) -> Array:
         if self._stretched is None or self._stretched[0] != levels:

@@ -11,11 +11,11 @@ from imgsvd import files
 from imgsvd.core import metrics
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.export import quality
-from imgsvd.export.factors import encode_factors
+from imgsvd.export.npz import encode_factors
 from imgsvd.export.ranks import Ranks
 from imgsvd.export.report import Report
 from imgsvd.export.search import Candidate, best_of, turn_knob
-from imgsvd.export.target import DEFAULT_QUALITY, Target, has_quality
+from imgsvd.export.target import DEFAULT_QUALITY, Target
 from imgsvd.picture import Array, Picture
 from imgsvd.progress import Progress, stage, unwatched
 from imgsvd.units import format_size
@@ -79,7 +79,7 @@ def prepare(
     progress(0.95)
 
     notes = [*picture.notes, *reference.notes]
-    if has_quality(format) and best.rank is None and not target.uncut:
+    if format.has_quality and best.rank is None and not target.uncut:
         setting = "its lossless mode" if best.quality is None else f"quality {best.quality}"
         notes.append(f"no rank was cut: {format.name} does better by itself, at {setting}")
     elif best.rank is None and format is not files.ISVD and not target.uncut:
@@ -122,7 +122,7 @@ class _Encoder:
             return self._isvd()
         if self.target.names_a_rank:
             candidates = [self._at_rank(self.ranks.named_by(self.target))]
-        elif has_quality(self.format) or self.target.uncut:
+        elif self.format.has_quality or self.target.uncut:
             candidates = [self._encoded(self.reference, self.progress)]
         elif self.target.psnr is not None:
             candidates = list(self._ranks_that_reach())
@@ -153,7 +153,7 @@ class _Encoder:
 
     def _encoded(self, picture: Picture, progress: Progress) -> Candidate:
         target = self.target
-        if not has_quality(self.format):
+        if not self.format.has_quality:
             return Candidate(files.encode(picture, self.format), self.reference, picture.pixels)
         if target.psnr is None and target.size is None:
             setting = target.quality or DEFAULT_QUALITY

@@ -68,7 +68,9 @@ def plan(inputs: Sequence[Input], output: Path, format: files.Format | None) -> 
                 break
         taken.update(map(_as_any_disk_sees_it, paths))
         clash = next((path for path in paths if _identity(path) in sources), None)
-        refusal = f"{clash} is an input, which is never replaced. Choose another folder."
+        refusal = (
+            f"{each.path}: {clash} is an input, which is never replaced. Choose another folder."
+        )
         if_alpha = paths[1] if len(paths) > 1 else None
         tasks[each] = Task(each.path, paths[0], if_alpha, refusal if clash else None)
     return [tasks[each] for each in inputs]

@@ -1,6 +1,8 @@
 """What a user asks of an export."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from imgsvd import files
 from imgsvd.core import checks
@@ -24,6 +26,13 @@ class Target:
     quality: int | None = None
     uncut: bool = False
     """Convert the picture as it is, as `imgsvd decode` does."""
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Target":
+        """From a command's or a plugin's options, which hold other things too."""
+        return cls(
+            **{each.name: options[each.name] for each in fields(cls) if each.name in options}
+        )
 
     def __post_init__(self) -> None:
         if self.rank is not None:
@@ -59,7 +68,7 @@ class Target:
 
     def for_format(self, format: files.Format) -> "Target":
         """Check the options against a format, and fill in its default."""
-        if self.quality is not None and not has_quality(format):
+        if self.quality is not None and not format.has_quality:
             raise ArgumentError(
                 f"quality has no effect on {format.name}, only on JPEG, WebP and AVIF. "
                 "Give a rank, energy, psnr or size instead."
@@ -67,16 +76,12 @@ class Target:
         if self.is_empty:
             if format is files.ISVD:
                 return replace(self, psnr=DEFAULT_PSNR)
-            choices = "psnr, size or quality" if has_quality(format) else "psnr or size"
+            choices = "psnr, size or quality" if format.has_quality else "psnr or size"
             raise ArgumentError(f"{format.name} needs a target. Give a rank, energy, {choices}.")
         idle = self._given("method", "color")
-        if idle and has_quality(format) and not self.names_a_rank:
+        if idle and format.has_quality and not self.names_a_rank:
             raise ArgumentError(
                 f"{' and '.join(idle)} would have no effect: without a rank or an energy, "
                 f"{format.name} is compressed by its own encoder and no rank is cut."
             )
         return self
-
-
-def has_quality(format: files.Format) -> bool:
-    return format in (files.JPEG, files.WEBP, files.AVIF)

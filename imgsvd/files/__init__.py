@@ -1,7 +1,6 @@
 """Reading and writing files. A format's library is imported only when a file needs it."""
 
 from imgsvd.files.conversion import conform
-from imgsvd.files.display import display_transform
 from imgsvd.files.encoding import encode
 from imgsvd.files.formats import (
     AVIF,
@@ -19,6 +18,7 @@ from imgsvd.files.formats import (
 )
 from imgsvd.files.reading import Source, decode, identify, read
 from imgsvd.files.saving import check_destination, save
+from imgsvd.files.screen_colors import display_transform
 
 __all__ = [
     "AVIF",

@@ -9,7 +9,7 @@ from imgsvd.errors import WriteError
 from imgsvd.files import color
 from imgsvd.files.bands import in_bands
 from imgsvd.files.formats import WRITABLE, Format
-from imgsvd.picture import Array, Picture, as_planes, full_scale, store_rounded
+from imgsvd.picture import Array, Picture, as_planes, full_scale, opaque_value, store_rounded
 
 
 def conform(picture: Picture, format: Format, pixels: Array | None = None) -> Picture:
@@ -28,7 +28,7 @@ def conform(picture: Picture, format: Format, pixels: Array | None = None) -> Pi
         )
     matte = None
     if alpha is not None and not format.holds_alpha:
-        if alpha.min() < full_scale(alpha.dtype):
+        if alpha.min() < opaque_value(alpha):
             matte = alpha
             notes.append(f"transparency flattened onto white for {format.name}")
         alpha = None
@@ -37,7 +37,7 @@ def conform(picture: Picture, format: Format, pixels: Array | None = None) -> Pi
     # Beside signed or wider integers, alpha keeps its own range.
     has_opaque_value = dtype.kind == "f" or dtype in (np.uint8, np.uint16)
     if alpha is not None and alpha.dtype != dtype and has_opaque_value:
-        alpha = _scaled(alpha, dtype, (0, full_scale(alpha.dtype)))
+        alpha = _scaled(alpha, dtype, (0, opaque_value(alpha)))
     if picture.had_location:
         notes.append("location (GPS) removed")
     result = replace(picture, pixels=pixels, alpha=alpha, had_location=False, notes=tuple(notes))
@@ -75,6 +75,7 @@ def _scaled(
     low, high = levels
     white = full_scale(dtype)
     real = np.float32 if values.itemsize <= 2 else np.float64
+    opaque = real(1 if matte is None else opaque_value(matte))
     result = np.empty(values.shape, dtype)
 
     def convert(rows: slice) -> None:
@@ -84,7 +85,7 @@ def _scaled(
         if matte is not None:
             np.clip(band, 0, white, out=band)
             band -= white
-            opacity = matte[rows] / real(full_scale(matte.dtype))
+            opacity = np.clip(matte[rows] / opaque, 0, 1)
             for plane in as_planes(band):
                 plane *= opacity
             band += white

@@ -12,7 +12,7 @@ class Format:
     name: str
     extensions: tuple[str, ...]
     """The usual one first."""
-    lossy: bool = False
+    has_quality: bool = False
     max_side: int = 2**31 - 1
     max_bits: int | None = None
     """The widest unsigned integers that it is given, or None if it takes every type."""
@@ -31,8 +31,8 @@ WEBP = Format("WebP", (".webp",), True, 16_383, max_bits=8, holds_grey=False)
 AVIF = Format("AVIF", (".avif",), True, 32_768, max_bits=8)
 TIFF = Format("TIFF", (".tif", ".tiff"))
 NPY = Format("NPY", (".npy",), holds_metadata=False)
-NPZ = Format("NPZ", (".npz",))
-ISVD = Format("ISVD", (".isvd",), lossy=True)
+NPZ = Format("NPZ", (".npz",), holds_metadata=False)
+ISVD = Format("ISVD", (".isvd",))
 
 WRITABLE = (PNG, JPEG, WEBP, AVIF, TIFF, NPY, NPZ, ISVD)
 

@@ -15,6 +15,8 @@ from imgsvd.picture import Array, Picture
 
 def from_array(array: Array) -> Raster:
     _check(array.shape, array.dtype)
+    if hasattr(array, "mask") and np.ma.is_masked(array):
+        raise ReadError("It has masked values. Fill them in first, for example with `.filled(0)`.")
     return Raster(np.asarray(array), is_shared=True)
 
 

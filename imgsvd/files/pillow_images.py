@@ -143,6 +143,8 @@ def content_behind(image: Image.Image) -> bytes:
         content = image.fp.read()
         image.fp.seek(position)
         return content
+    if image.tile and image.filename and not is_draft:  # Closed before it was ever loaded.
+        return Path(os.fsdecode(image.filename)).read_bytes()
     # Once loaded it may have been drawn on. Pillow loses nothing of a JPEG, so that needs no check.
     if image.filename and image.format not in ("JPEG", "MPO"):
         with suppress(Exception):  # The file may have changed in any way since it was opened.

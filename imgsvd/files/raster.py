@@ -55,7 +55,7 @@ def to_picture(raster: Raster) -> Picture:
             if pixels.itemsize > 1:
                 notes.append(f"{raster.bits}-bit values scaled to {8 * pixels.itemsize} bits")
     if alpha is not None:
-        alpha = transparency.in_natural_range(alpha)
+        transparency.refuse_negative(alpha)
         if raster.premultiplied:
             transparency.unpremultiply(pixels, alpha)
     if raster.space == "cmyk":

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from imgsvd.errors import WriteError
 
+HOW_TO_OVERWRITE = "(--force, or overwrite=True in Python)"
+
 _ADVICE = {
     errno.ENOSPC: "Free some space, or choose another drive.",
     errno.EDQUOT: "Free some space, or choose another drive.",
@@ -111,7 +113,7 @@ def _reported(path: str | os.PathLike[str]) -> Iterator[None]:
     except FileExistsError:
         raise WriteError(
             f"{path}: The file already exists. Choose another name, or allow overwriting "
-            "(--force, or overwrite=True in Python)."
+            f"{HOW_TO_OVERWRITE}."
         ) from None
     except OSError as error:
         advice = _ADVICE.get(error.errno or 0, "Choose another name or folder.")

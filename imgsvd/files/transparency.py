@@ -6,28 +6,20 @@ from typing import Any
 import numpy as np
 
 from imgsvd.core.parallel import in_threads
+from imgsvd.errors import ReadError
 from imgsvd.files.bands import in_bands
-from imgsvd.picture import Array, Picture, as_planes, full_scale, store_rounded
+from imgsvd.picture import Array, Picture, as_planes, opaque_value, store_rounded
 
 _COARSE_PIXELS = 250_000
 
 
-def in_natural_range(alpha: Array) -> Array:
-    """Alpha in which its type's full scale means opaque.
-
-    Arrays often hold 0 to 255 in int64 or float, which would otherwise be all but invisible.
-    """
-    if alpha.dtype in (np.uint8, np.uint16):
-        return alpha
-    highest = alpha.max()
-    if alpha.dtype.kind == "f":
-        opaque = 1 if highest < 2 else 255 if highest < 256 else 65535
-        return np.clip(alpha / opaque, 0, 1)
-    alpha = np.maximum(alpha, 0)
-    for narrow in (np.uint8, np.uint16):
-        if highest <= np.iinfo(narrow).max and alpha.itemsize > np.dtype(narrow).itemsize:
-            return alpha.astype(narrow)
-    return alpha
+def refuse_negative(alpha: Array) -> None:
+    """Lossy coding may undershoot a little. More than that is a fourth channel of data."""
+    if alpha.dtype.kind != "u" and (lowest := alpha.min()) < -0.1 * (alpha.dtype.kind == "f"):
+        raise ReadError(
+            f"Its last channel counts as alpha, but goes down to {lowest:g}. "
+            "Give one or three channels of data at a time."
+        )
 
 
 def with_alpha(picture: Picture) -> Array:
@@ -47,8 +39,10 @@ def with_alpha(picture: Picture) -> Array:
 
 
 def unpremultiply(pixels: Array, alpha: Array) -> None:
+    opaque = opaque_value(alpha)
+
     def divide(rows: slice) -> None:
-        opacity = alpha[rows] / full_scale(alpha.dtype)
+        opacity = alpha[rows] / opaque
         opacity[opacity == 0] = 1
         for plane in as_planes(pixels[rows]):
             store_rounded(plane / opacity, plane)

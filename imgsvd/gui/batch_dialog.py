@@ -1,11 +1,12 @@
 """One setting for many files."""
 
+import threading
 from collections.abc import Sequence
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QCloseEvent, QKeyEvent
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
@@ -21,11 +22,13 @@ from PySide6.QtWidgets import (
 from imgsvd.export import batch
 from imgsvd.export.plan import Input, find_inputs, plan
 from imgsvd.export.target import Target
+from imgsvd.files.saving import HOW_TO_OVERWRITE
 from imgsvd.gui import theme
 from imgsvd.gui.export_dialog import FORMAT_CHOICES
 from imgsvd.gui.jobs import Job, Lane
 from imgsvd.gui.parts import STRETCH, column, combo_box, configure, holder, label, push_button, row
 from imgsvd.gui.target_chooser import TargetChooser
+from imgsvd.progress import Cancelled
 from imgsvd.units import format_change, format_psnr, format_size, sentence
 
 _COLUMNS = ("File", "Before", "After", "Saving", "PSNR", "Status")
@@ -42,7 +45,8 @@ class BatchDialog(QDialog):
     def __init__(self, parent: QWidget, paths: Sequence[Path], shown: Target) -> None:
         super().__init__(parent)
         configure(self, objectName="batch_dialog", windowTitle="Compress many files")
-        self._paths = paths
+        self._paths, self._stopping = paths, threading.Event()
+        self._inputs: list[Input] = []
         self._items: dict[Path, QTreeWidgetItem] = {}
         self.outcomes: list[batch.Outcome] = []
         self.lane = Lane(self)
@@ -99,14 +103,16 @@ class BatchDialog(QDialog):
 
     def _show_first_list(self, inputs: list[Input]) -> None:
         if inputs:
-            self._show_list(inputs)
+            self._inputs = inputs
+            self._show_list("")
             self.show()
             self.start_button.setFocus()
         else:
             self.refused.emit(f"{self._paths[0]}: The folder holds no files.")
             self.deleteLater()
 
-    def _show_list(self, inputs: list[Input], status: str = "") -> None:
+    def _show_list(self, status: str) -> None:
+        inputs = self._inputs
         self.table.clear()
         self._items = {
             each.path: QTreeWidgetItem([str(each.name), *[""] * 4, status]) for each in inputs
@@ -132,18 +138,31 @@ class BatchDialog(QDialog):
             self.folder.setText(name)
 
     def _start(self) -> None:
-        paths, output, target = self._paths, self._output, self.chooser.target
+        inputs, output, target = self._inputs, self._output, self.chooser.target
         choice, overwrite = FORMAT_CHOICES.get(self.formats.currentText()), self.replace.isChecked()
 
         def work(job: Job) -> None:
-            inputs = find_inputs(paths, output)
-            job.post(partial(self._show_list, status="Waiting"), inputs)
+            # Unlike cancelling the job, this lets the last outcomes through.
+            def watch(done: float) -> None:
+                job.progress(done)
+                if self._stopping.is_set():
+                    raise Cancelled
+
             tasks = plan(inputs, output, choice[0] if choice else None)
-            for outcome in batch.run(tasks, target, overwrite=overwrite, progress=job.progress):
-                job.post(self._show_outcome, outcome)
+            with suppress(Cancelled):
+                for outcome in batch.run(tasks, target, overwrite=overwrite, progress=watch):
+                    job.post(self._show_outcome, outcome)
 
         self.outcomes = []
-        self.lane.start(work, lambda _: self.summary.setText(batch.summary(self.outcomes)))
+        self._stopping.clear()
+        self._show_list("Waiting")
+        self.lane.start(work, self._sum_up)
+
+    def _sum_up(self, _: None) -> None:
+        for item in self._items.values():
+            if not item.text(1):
+                item.setText(len(_COLUMNS) - 1, "Cancelled")
+        self.summary.setText("Cancelled. " * self._stopping.is_set() + batch.summary(self.outcomes))
 
     def _show_outcome(self, outcome: batch.Outcome) -> None:
         self.outcomes.append(outcome)
@@ -153,7 +172,8 @@ class BatchDialog(QDialog):
             cells += [format_change(report.source_bytes, report.bytes), format_psnr(report.psnr)]
             cells.append(" ".join([f"Saved as {report.path.name}.", *map(sentence, report.notes)]))
         else:
-            cells = [*["–"] * 4, (outcome.error or "").removeprefix(f"{outcome.task.source}: ")]
+            error = (outcome.error or "").removeprefix(f"{outcome.task.source}: ")
+            cells = [*["–"] * 4, error.replace(HOW_TO_OVERWRITE, "(Replace earlier results)")]
         for index, text in enumerate(cells, 1):
             item.setText(index, text)
         if report is None or report.grew:
@@ -170,20 +190,13 @@ class BatchDialog(QDialog):
 
     def reject(self) -> None:
         """Esc and the button stop a running batch, and close an idle one."""
-        if not self.lane.is_busy:
+        if self.lane.is_busy:
+            self._stopping.set()
+            self.summary.setText("Stopping…")
+        else:
             super().reject()
-            return
-        self.lane.cancel()
-        for item in self._items.values():
-            if not item.text(1):
-                item.setText(len(_COLUMNS) - 1, "Cancelled")
-        self.summary.setText(f"Cancelled. {batch.summary(self.outcomes)}")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """In the list, Enter inspects a file and must not also start the batch."""
         if event.key() == Qt.Key.Key_Escape or not self.table.hasFocus():
             super().keyPressEvent(event)
-
-    def closeEvent(self, event: QCloseEvent) -> None:
-        self.lane.cancel()
-        super().closeEvent(event)

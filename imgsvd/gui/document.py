@@ -1,13 +1,14 @@
 """What the user has opened and asked for. Widgets change it and draw what it announces."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
 from imgsvd.core.decomposition import DEFAULT_COLORS, Decomposition, decompose_picture, full_rank
 from imgsvd.core.packing import Levels
+from imgsvd.export.target import Target
 from imgsvd.gui.jobs import Job, Lane
 from imgsvd.picture import Picture
 from imgsvd.progress import Progress, stage
@@ -117,7 +118,7 @@ class Document(QObject):
             return
         is_quick = self.method == "patch" or full_rank(picture, "svd") <= _SIDE_WORTH_A_PREVIEW
         has_preview = shown is not None and (shown.method, shown.color) == choice
-        limit = _rank_limit(picture, self.method, self.color)
+        limit = rank_limit(picture, self.method, self.color)
 
         def work(job: Job) -> Decomposition:
             if not (is_quick or has_preview):
@@ -152,14 +153,31 @@ class Document(QObject):
         if self.picture is None:
             return 1
         choice = self.decomposition or self
-        return _rank_limit(self.picture, choice.method, choice.color)
+        return rank_limit(self.picture, choice.method, choice.color)
 
     @property
     def rank(self) -> int:
         highest, shown = self.highest_rank, self.decomposition
         if self._asked_energy is not None and shown is not None:
             return shown.reaching(energy=self._asked_energy) or min(shown.max_rank + 1, highest)
+        return self._rank_up_to(highest)
+
+    def _rank_up_to(self, highest: int) -> int:
         return min(self._asked_rank or max(1, min(50, highest // 4)), highest)
+
+    @property
+    def target(self) -> Target:
+        """The picture that the window will settle on, even if it is not there yet."""
+        choice = Target(method=self.method, color=self.color)
+        if self.picture is None:
+            return choice
+        if self.is_final:
+            return replace(choice, rank=self.rank)
+        if self._asked_energy is not None:
+            return replace(choice, energy=self._asked_energy)
+        return replace(
+            choice, rank=self._rank_up_to(rank_limit(self.picture, self.method, self.color))
+        )
 
     @property
     def is_waiting(self) -> bool:
@@ -197,7 +215,7 @@ def _warmed(picture: Picture) -> Picture:
     return picture
 
 
-def _rank_limit(picture: Picture, method: str, color: str) -> int:
+def rank_limit(picture: Picture, method: str, color: str) -> int:
     """The exact solve is cubic in the shorter side, so a huge picture gets its leading part."""
     full = full_rank(picture, method)
     if picture.height * picture.width <= _LARGE_PICTURE:

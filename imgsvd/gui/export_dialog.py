@@ -1,24 +1,18 @@
 """Choosing a format and a target, with the real file on view before it is saved."""
 
-from collections.abc import Callable
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
 from imgsvd import files
-from imgsvd.core.packing import Levels
 from imgsvd.export.pipeline import Result
-from imgsvd.export.target import Target
 from imgsvd.gui.canvas import Canvas
 from imgsvd.gui.frames import Scene
 from imgsvd.gui.jobs import Lane
 from imgsvd.gui.parts import STRETCH, column, combo_box, configure, holder, label, push_button, row
+from imgsvd.gui.snapshot import Snapshot
 from imgsvd.gui.target_chooser import TargetChooser
-from imgsvd.picture import Picture
-from imgsvd.progress import Progress
 from imgsvd.units import format_change, format_psnr, format_size, sentence
-
-Encode = Callable[[files.Format, Target, Progress], Result]
 
 FORMAT_CHOICES = {
     "JPEG": (files.JPEG, "Opens anywhere."),
@@ -35,21 +29,19 @@ FORMAT_CHOICES = {
 class ExportDialog(QDialog):
     save_asked = Signal()
 
-    def __init__(
-        self, parent: QWidget, picture: Picture, levels: Levels, shown: Target, encode: Encode
-    ) -> None:
+    def __init__(self, parent: QWidget, snapshot: Snapshot) -> None:
         super().__init__(parent)
         configure(self, objectName="export_dialog", windowTitle="Export")
-        self._picture, self._levels, self.encode = picture, levels, encode
+        self.snapshot, picture = snapshot, snapshot.picture
         self.result_file: Result | None = None
         self.lane = Lane(self)
         self.canvas = Canvas()
         self.canvas.set_mode("side")
-        self.canvas.set_scene(Scene(picture, levels))
+        self.canvas.set_scene(Scene(picture, snapshot.levels))
         self.formats = combo_box("Format", dict.fromkeys(FORMAT_CHOICES))
         has_alpha = picture.alpha is not None
         self.formats.setCurrentText("TIFF" if picture.is_deep else "PNG" if has_alpha else "JPEG")
-        self.chooser = TargetChooser(shown, rank_is_fixed=True)
+        self.chooser = TargetChooser(snapshot.target, rank_is_fixed=True)
         self.hint, self.notes = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self.hint.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.bytes, self.details = label(size=2.1), label(wrap=True)
@@ -103,7 +95,7 @@ class ExportDialog(QDialog):
         self._pause.start(200)
 
     def _encode(self) -> None:
-        encode, format, target = self.encode, self.format, self.chooser.target
+        encode, format, target = self.snapshot.encode, self.format, self.chooser.target
         self.lane.start(lambda job: encode(format, target, job.progress), self._show_result)
 
     def _show_progress(self) -> None:
@@ -115,7 +107,9 @@ class ExportDialog(QDialog):
         self.problem.setText(message)
         self.problem.show()
         self.save_button.setEnabled(False)
-        self.canvas.set_scene(Scene(self._picture, self._levels, caption="Original"))
+        self.canvas.set_scene(
+            Scene(self.snapshot.picture, self.snapshot.levels, caption="Original")
+        )
 
     def _show_result(self, result: Result) -> None:
         self.result_file, report, reference = result, result.report, result.reference
@@ -130,7 +124,7 @@ class ExportDialog(QDialog):
         self.notes.setText("\n\n".join(map(sentence, report.notes)))
         self.details.show()
         self.notes.show()
-        is_rescaled = reference.pixels.dtype != self._picture.pixels.dtype
-        levels = reference.levels if is_rescaled else self._levels
+        is_rescaled = reference.pixels.dtype != self.snapshot.picture.pixels.dtype
+        levels = reference.levels if is_rescaled else self.snapshot.levels
         caption = f"{report.format}, {format_size(report.bytes)}"
         self.canvas.set_scene(Scene(reference, levels, result.decoded, caption=caption))

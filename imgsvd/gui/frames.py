@@ -60,8 +60,7 @@ class FrameMaker:
             return Frame(request, self._still_image(scene.original, viewport, scene.levels), None)
         before = None
         if request.mode in ("split", "side"):
-            levels = scene.rival.levels if scene.rival else scene.levels
-            before = self._still_image(scene.rival or scene.original, viewport, levels)
+            before = self._still_image(scene.rival or scene.original, viewport, scene.levels)
         if isinstance(result, Picture):
             return Frame(
                 request, before, to_image(self._display(result, viewport).original(scene.levels))

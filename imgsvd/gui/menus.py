@@ -117,6 +117,7 @@ class Menus:
         self.views["compressed"].setChecked(True)
         self.jpeg = self._add(menu, "&JPEG of the same size", self._compare_with_jpeg, "Ctrl+J")
         self.jpeg.setCheckable(True)
+        window.sizes.given_up.connect(self._stop_comparing)
         self.jpeg.setToolTip("Compare with a JPEG as large as this rank’s .isvd file")
         menu.addSeparator()
         self._add(menu, "Zoom &in", partial(canvas.zoom_by, 1.5), _Key.ZoomIn, "Ctrl+=")
@@ -138,7 +139,11 @@ class Menus:
 
     def _set_view(self, mode: str) -> None:
         self._window.workspace.canvas.set_mode(mode)
-        if self.jpeg.isChecked() and mode not in ("split", "side"):
+        if mode not in ("split", "side"):
+            self._stop_comparing()
+
+    def _stop_comparing(self) -> None:
+        if self.jpeg.isChecked():
             self.jpeg.trigger()
 
     def _compare_with_jpeg(self) -> None:

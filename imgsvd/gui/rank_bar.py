@@ -51,6 +51,8 @@ class RankBar(QFrame):
         self.slider.valueChanged.connect(document.set_rank)
         self._box.valueChanged.connect(document.set_rank)
         self._energy.editingFinished.connect(self._take_energy)
+        for box in (self._box, self._energy):
+            box.editingFinished.connect(self._return_focus)
         self.cut_at_noise.triggered.connect(document.cut_at_noise)
         self.play.toggled.connect(self._set_playing)
         self._sweep.timeout.connect(self._advance)
@@ -83,6 +85,11 @@ class RankBar(QFrame):
         self._energy.setText(format_share(shown.energy(rank)) if shown else "–")
         if rank != self._swept_rank:
             self.play.setChecked(False)
+
+    def _return_focus(self) -> None:
+        """After Enter, Space and the arrows should mean what they meant before the typing."""
+        if self._box.hasFocus() or self._energy.hasFocus():
+            self.slider.setFocus()
 
     def _take_energy(self) -> None:
         if self._energy.isModified():

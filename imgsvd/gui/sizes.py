@@ -4,12 +4,15 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from imgsvd import files
 from imgsvd.export import comparison
-from imgsvd.export.pipeline import Result, prepare
+from imgsvd.export.pipeline import prepare
 from imgsvd.export.report import Report
 from imgsvd.export.target import Target
 from imgsvd.gui.document import Document
 from imgsvd.gui.jobs import Job, Lane
+from imgsvd.picture import Picture
 from imgsvd.progress import stage
+
+Rival = tuple[Picture, comparison.Point]
 
 _PAUSE_MS = 250
 
@@ -17,6 +20,7 @@ _PAUSE_MS = 250
 class Sizes(QObject):
     curves_changed = Signal()
     shown_changed = Signal()
+    given_up = Signal()
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -24,12 +28,13 @@ class Sizes(QObject):
         self.curves: dict[str, list[comparison.Point]] = {}
         self.as_shown: Report | None = None
         """The .isvd of the picture at the current rank."""
-        self.jpeg: Result | None = None
+        self.jpeg: Rival | None = None
         """A JPEG of that file's size."""
         self.wants_curves = self.wants_jpeg = self.has_all_curves = False
         self.tracing, self.weighing = Lane(self), Lane(self)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._measure)
+        self.weighing.failed.connect(self.given_up)
         document.picture_changed.connect(self._forget_curves)
         document.rank_changed.connect(self._forget_rank)
 
@@ -40,12 +45,16 @@ class Sizes(QObject):
 
     def want_jpeg(self, wanted: bool) -> None:
         self.wants_jpeg = wanted
-        self._forget_rank()
+        if wanted:
+            self._forget_rank()
+        else:
+            self.shown_changed.emit()
 
     def cancel(self) -> None:
         self._pause.stop()
         self.tracing.cancel()
         self.weighing.cancel()
+        self.given_up.emit()
 
     def _forget_curves(self) -> None:
         self.tracing.cancel()
@@ -66,7 +75,7 @@ class Sizes(QObject):
         target = Target(rank=document.rank, method=shown.method, color=shown.color)
         wants_jpeg = self.wants_jpeg
 
-        def weigh(job: Job) -> tuple[Report, Result | None]:
+        def weigh(job: Job) -> tuple[Report, Rival | None]:
             first, second = stage(job.progress, 0, 0.5), stage(job.progress, 0.5, 1)
             report = prepare(shown.picture, files.ISVD, target, shown, first).report
             jpeg = (
@@ -84,7 +93,7 @@ class Sizes(QObject):
             self.curves = {}
             self.tracing.start(trace, self._finish_curves, "Measuring sizes")
 
-    def _take_weights(self, weights: tuple[Report, Result | None]) -> None:
+    def _take_weights(self, weights: tuple[Report, Rival | None]) -> None:
         self.as_shown, self.jpeg = weights
         self.shown_changed.emit()
 

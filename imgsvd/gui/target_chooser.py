@@ -1,5 +1,7 @@
 """The choice between a rank, a size and a quality, for one export or a batch."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QRadioButton, QSpinBox, QWidget
 
@@ -14,7 +16,7 @@ class TargetChooser(QWidget):
 
     def __init__(self, shown: Target, rank_is_fixed: bool) -> None:
         super().__init__()
-        self._shown = shown
+        self._shown, self._rank_is_fixed = shown, rank_is_fixed
         self.rank = QSpinBox(minimum=1, maximum=99_999, value=shown.rank or 50)
         self.size_box = QDoubleSpinBox(decimals=1, minimum=0.1, maximum=9_999_999, suffix=" KB")
         self.size_box.setSingleStep(10)
@@ -45,7 +47,12 @@ class TargetChooser(QWidget):
             choice.clicked.connect(self.changed)
         if rank_is_fixed:
             self.rank.hide()
-            grid.addWidget(label(f"rank {shown.rank}", "muted"), 0, 1)
+            kept = (
+                f"rank {shown.rank}"
+                if shown.energy is None
+                else f"keeping {100 * shown.energy:g} %"
+            )
+            grid.addWidget(label(kept, "muted"), 0, 1)
 
     @property
     def target(self) -> Target:
@@ -53,4 +60,6 @@ class TargetChooser(QWidget):
             return Target(size=round(self.size_box.value() * 1000))
         if self.by_psnr.isChecked():
             return Target(psnr=self.psnr.value())
-        return Target(rank=self.rank.value(), method=self._shown.method, color=self._shown.color)
+        if self._rank_is_fixed:
+            return self._shown
+        return replace(self._shown, rank=self.rank.value(), energy=None)

@@ -64,7 +64,9 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self._welcome)
         self._pages.addWidget(self.workspace)
         self.setCentralWidget(holder(column(self.banner, (self._pages, 1), spacing=0)))
-        lanes = [(lane, lane.cancel) for lane in (self.exporter.saving, self.exporter.copying)]
+        lanes = [
+            (lane, self.exporter.cancel) for lane in (self.exporter.saving, self.exporter.copying)
+        ]
         lanes += [(lane, document.cancel) for lane in (document.reading, document.analysing)]
         lanes += [(lane, self.sizes.cancel) for lane in (self.sizes.tracing, self.sizes.weighing)]
         self.status = StatusBar(document, lanes)
@@ -104,9 +106,10 @@ class MainWindow(QMainWindow):
         if len(paths) == 1 and not os.path.isdir(paths[0]):
             self.open(paths[0])
             return
-        dialog = BatchDialog(self, paths, self.exporter.shown_target())
+        dialog = BatchDialog(self, paths, self.document.target)
         dialog.inspected.connect(self.open)
         dialog.refused.connect(self._refuse)
+        dialog.lane.changed.connect(self._close_when_saved)
 
     def ask_for_files(self) -> None:
         patterns = " ".join(f"*{extension}" for extension in files.READABLE_EXTENSIONS)
@@ -187,8 +190,10 @@ class MainWindow(QMainWindow):
         elif key in _RANK_KEYS and self.document.picture:
             self.document.step_rank(_RANK_KEYS[key])
         elif key == Qt.Key.Key_Escape:
-            self.banner.hide()
-            self.status.cancel()
+            if self.banner.isVisible():
+                self.banner.hide()
+            elif not self.exporter.is_saving:
+                self.status.cancel()
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
@@ -205,7 +210,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.document.analysing.cancel()
-        if self.exporter.is_saving:
+        if self._is_writing:
             self._is_closing = True
             self.banner.tell("The window will close when the export is finished.")
             event.ignore()
@@ -220,9 +225,14 @@ class MainWindow(QMainWindow):
         self.preferences.flush()
         event.accept()
 
+    @property
+    def _is_writing(self) -> bool:
+        batches = (each for each in self.findChildren(BatchDialog) if each.isVisible())
+        return self.exporter.is_saving or any(batch.lane.is_busy for batch in batches)
+
     def _stay_open(self) -> None:
         self._is_closing = False
 
     def _close_when_saved(self) -> None:
-        if self._is_closing and not self.exporter.is_saving:
+        if self._is_closing and not self._is_writing:
             self.close()

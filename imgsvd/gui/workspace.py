@@ -5,6 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from imgsvd.export.comparison import Point
 from imgsvd.export.report import Report
 from imgsvd.gui.canvas import Canvas
 from imgsvd.gui.contrast_bar import ContrastBar
@@ -56,12 +57,12 @@ class Workspace(QWidget):
                 caption += "  ·  preview"
             scene = replace(scene, result=shown, rank=rank, caption=caption)
         if sizes.wants_jpeg and sizes.jpeg and sizes.as_shown:
-            ours, theirs = sizes.as_shown, sizes.jpeg.report
+            ours, (jpeg, theirs) = sizes.as_shown, sizes.jpeg
             name = "Smallest JPEG" if theirs.bytes > ours.bytes else "JPEG"
             scene = replace(
                 scene,
                 caption=_measured(scene.caption, ours),
-                rival=sizes.jpeg.decoded,
+                rival=jpeg,
                 rival_caption=_measured(name, theirs),
             )
         elif sizes.wants_jpeg:
@@ -69,5 +70,5 @@ class Workspace(QWidget):
         self.canvas.set_scene(scene)
 
 
-def _measured(name: str, report: Report) -> str:
+def _measured(name: str, report: Report | Point) -> str:
     return f"{name}  ·  {format_size(report.bytes)}  ·  {format_psnr(report.psnr)}"

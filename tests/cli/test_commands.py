@@ -108,16 +108,17 @@ def test_only_a_terminal_gets_a_progress_bar(run, folder):
     os.close(ours), os.close(theirs)
 
 
-def test_ctrl_c_leaves_only_whole_files(folder):
+@pytest.mark.parametrize("send, number", [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
+def test_an_interruption_leaves_only_whole_files(folder, send, number):
     Image.fromarray(photograph(700, 900)).save(folder / "0.png")
-    for number in range(1, 40):
-        shutil.copy(folder / "0.png", folder / f"{number}.png")
+    for index in range(1, 40):
+        shutil.copy(folder / "0.png", folder / f"{index}.png")
     output = folder.parent / "out"
     command = [*COMMAND, "compress", folder, "--rank", "40", "-o", output]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, start_new_session=True, text=True, **pipes) as process:
         process.stdout.readline()
-        os.killpg(process.pid, signal.SIGINT)
+        send(process.pid, number)
         _, errors = process.communicate(timeout=60)
     assert process.returncode == 130 and "Traceback" not in errors
     shapes = [load(path).shape for path in output.iterdir()]

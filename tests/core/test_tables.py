@@ -119,3 +119,8 @@ def test_variances_of_very_different_scales_keep_their_digits():
 def test_bad_input_is_explained(call, words):
     with pytest.raises(imgsvd.ArgumentError, match=words):
         call()
+
+
+def test_large_integers_keep_their_last_digits():
+    table = np.arange(20).reshape(10, 2) ** 2
+    assert_allclose(imgsvd.pca(table + 17 * 10**17).variances, imgsvd.pca(table).variances)

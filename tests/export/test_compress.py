@@ -178,3 +178,23 @@ def test_the_library_loads_no_qt(photo_file):
     command = [sys.executable, "-c", script, photo_file, photo_file.with_suffix(".jpg")]
     modules = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "numpy" in modules and not {"PySide6", "scipy"} & set(modules)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i8"])
+def test_alpha_in_a_wide_type_keeps_its_numbers_and_its_meaning(photo, tmp_path, dtype):
+    rgba = np.dstack([photo, photo[..., 0] | 1]).astype(dtype)
+    for name in ("a.npy", "a.tif"):
+        assert np.array_equal(
+            imgsvd.read(imgsvd.compress(rgba, tmp_path / name, rank=203).path).alpha, rgba[..., 3]
+        )
+    imgsvd.compress(rgba, tmp_path / "a.webp", rank=203)
+    assert np.array_equal(load(tmp_path / "a.webp")[..., 3], rgba[..., 3])
+    with pytest.raises(imgsvd.ReadError, match="counts as alpha"):
+        imgsvd.read(rgba - 100)
+
+
+def test_the_predicted_psnr_is_that_of_the_visible_pixels(photo, tmp_path):
+    rgba = np.dstack([photo, np.zeros(photo.shape[:2], np.uint8)])
+    rgba[60:140, 100:200, 3] = 255
+    measured = imgsvd.compress(rgba, tmp_path / "a.png", rank=10).psnr
+    assert imgsvd.decompose(rgba).psnr(10) == pytest.approx(measured, abs=1)

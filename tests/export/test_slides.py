@@ -46,3 +46,12 @@ def test_every_coding_gets_a_curve_of_real_sizes(photo):
         curves.setdefault(point.curve, []).append(point)
     sizes = comparison.sizes_at(curves, 30)
     assert len(sizes) == 5 and sizes[".isvd patch"] < sizes["JPEG"] < photo.size
+
+
+def test_deep_data_is_compared_on_one_scale(photo):
+    eight, deep = imgsvd.read(photo), imgsvd.read(photo.astype(np.uint16) * 64 + 6000)
+    (_, plain), (decoded, scaled) = (
+        comparison.jpeg_within(p, 6000, unwatched) for p in (eight, deep)
+    )
+    assert scaled.psnr == pytest.approx(psnr(deep.pixels, decoded.pixels, deep.peak))
+    assert scaled.psnr < plain.psnr + 0.5

@@ -9,7 +9,7 @@ from PIL import Image, ImageCms
 from imgsvd.core.packing import pack, unpack
 from imgsvd.errors import ReadError
 from imgsvd.files import AVIF, JPEG, PNG, TIFF, WEBP, conform, display_transform, encode, libjxl
-from imgsvd.files.display import ColorTable
+from imgsvd.files.screen_colors import ColorTable
 from imgsvd.picture import Picture
 from tests.files.samples import (
     by_libheif,

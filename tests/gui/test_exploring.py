@@ -197,9 +197,9 @@ def test_a_jpeg_of_the_same_size_takes_the_originals_place(loaded):
     sizes = loaded.window.sizes
     loaded.press("Ctrl+J")
     loaded.wait(lambda: sizes.jpeg)
-    assert 0.9 * sizes.as_shown.bytes < sizes.jpeg.report.bytes <= sizes.as_shown.bytes
+    assert 0.9 * sizes.as_shown.bytes < sizes.jpeg[1].bytes <= sizes.as_shown.bytes
     loaded.press("Ctrl+9")
-    assert np.array_equal(loaded.screen()[:, :120], sizes.jpeg.decoded.pixels[:, :120])
+    assert np.array_equal(loaded.screen()[:, :120], sizes.jpeg[0].pixels[:, :120])
     loaded.press("Left")
     assert loaded.canvas.scene.rival is None
 

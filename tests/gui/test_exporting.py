@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QInputDialog, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox
 
 import imgsvd
 from imgsvd.gui.batch_dialog import BatchDialog
@@ -77,6 +77,28 @@ def test_the_source_survives_even_a_confirmed_overwrite(loaded, photo_file):
     assert photo_file.read_bytes() == before and "input" in loaded.window.banner.text.text()
 
 
+def test_the_source_survives_the_opening_of_another_image(loaded, photo_file, deep_file):
+    before, dialog = photo_file.read_bytes(), export_dialog(loaded, "PNG")
+    loaded.open(deep_file)
+    loaded.click(dialog.save_button)
+    loaded.dialog(QFileDialog).setOption(QFileDialog.Option.DontConfirmOverwrite)
+    loaded.save_as(photo_file)
+    assert photo_file.read_bytes() == before and "input" in loaded.window.banner.text.text()
+
+
+@pytest.mark.parametrize("method", ["pca", "patch"])
+@pytest.mark.parametrize("ask, value", [("set_energy", 0.999), ("set_rank", 150)])
+def test_an_export_in_mid_switch_is_what_the_window_settles_on(loaded, method, ask, value):
+    getattr(loaded.document, ask)(value)
+    loaded.document.choose(method)
+    loaded.window.exporter.export_picture("PNG")
+    dialog = loaded.dialog(ExportDialog)
+    loaded.wait(lambda: dialog.result_file and loaded.document.is_final)
+    report = dialog.result_file.report
+    assert (report.method, report.rank) == (method, loaded.document.rank)
+    dialog.reject()
+
+
 def test_closing_waits_for_an_export_in_hand(user, large_file, tmp_path):
     with user.qtbot.waitSignal(user.window.frame_shown, timeout=60_000):
         user.window.open(large_file)
@@ -143,8 +165,7 @@ def test_a_batch_of_dropped_files_can_be_cancelled(user, folder):
     user.drop(*folder.iterdir())
     batch = user.dialog(BatchDialog)
     user.click(batch.start_button)
-    job = batch.lane.job
     user.click(batch.cancel_button)
-    user.wait(job.ended.is_set)
-    assert batch.isVisible() and "Cancelled" in batch.summary.text()
+    user.wait(lambda: "Cancelled" in batch.summary.text())
+    assert f"{len(list(folder.glob('compressed/*')))} file" in batch.summary.text()
     assert not list(folder.rglob(".*"))

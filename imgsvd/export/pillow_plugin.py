@@ -8,12 +8,13 @@ from PIL import Image, ImageFile
 
 from imgsvd import codec
 from imgsvd.errors import ImgsvdError, ReadError
+from imgsvd.export.pipeline import prepare
+from imgsvd.export.target import Target
 from imgsvd.files.conversion import conform
 from imgsvd.files.formats import ISVD
 from imgsvd.files.reading import read
 from imgsvd.files.transparency import with_alpha
 
-_DEFAULT_PSNR = 35
 _EIGHT_BIT_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 # Pillow holds more than 8 bits only in grey without alpha.
 _DEEP_MODES = {"uint16": "I;16", "int8": "I", "int16": "I", "int32": "I"}
@@ -23,7 +24,7 @@ _STORED_TYPES = {"I;16": "<u2", "I": "=i4", "F": "=f4"}
 def register_pillow() -> None:
     """After this, `Image.open("a.isvd")` and `image.save("a.isvd", psnr=35)` work.
 
-    `save` also takes `size` (bytes) in place of `psnr`, and `method` and `color`.
+    `save` takes the targets of `imgsvd.compress`.
     """
     Image.register_open(ISVD.name, IsvdImageFile, lambda start: start.startswith(codec.MAGIC))
     Image.register_decoder(ISVD.name, _Decoder)
@@ -74,8 +75,4 @@ class _Decoder(ImageFile.PyDecoder):
 
 
 def _save(image: Image.Image, file: IO[bytes], _filename: str | bytes) -> None:
-    psnr, size, method, color = map(image.encoderinfo.get, ("psnr", "size", "method", "color"))
-    if psnr is None and size is None:
-        psnr = _DEFAULT_PSNR
-    encoded = codec.encode_target(read(image), psnr=psnr, size=size, method=method, color=color)
-    file.write(encoded.data)
+    file.write(prepare(read(image), ISVD, Target.of(image.encoderinfo)).data)

@@ -6,8 +6,8 @@ from PIL import Image
 
 from imgsvd import codec
 from imgsvd.errors import ReadError
+from imgsvd.export.pillow_plugin import register_pillow
 from imgsvd.files import read
-from imgsvd.files.pillow_plugin import register_pillow
 from tests.files.samples import gradient, mean_error, noise, wide_profile
 
 
