@@ -51,7 +51,9 @@ OFFSET = 12251
 
 WEIGHTS = np.array(_TABLE.split(), np.float32).reshape(16, -1)
 _UNIT = 2**10
-_CHUNK = 1 << 13
+# Products this small take BLAS's fastest path. A batch of them stays in the processor's cache.
+_RUN, _BATCH = 528, 32
+_ZEROS = np.zeros(_RUN * 16, np.float32)
 
 
 def constants(layer: int, channel: int, diagonal: int, turn: int) -> list[int]:
@@ -63,12 +65,17 @@ def constants(layer: int, channel: int, diagonal: int, turn: int) -> list[int]:
 def expected_size(features: Array, layer: int, channel: int, diagonal: int, turn: int) -> Array:
     """Contexts for (FEATURES, count) bytes. Context c expects about 2 ** ((c - 12.5) / 2)."""
     biases = WEIGHTS[:, FEATURES:-1] @ np.array(constants(layer, channel, diagonal, turn), "f4")
-    weights, signs = WEIGHTS[:, :FEATURES].copy(), WEIGHTS[:, -1] / _UNIT
-    sizes = np.empty(features.shape[1], np.float32)
-    for part in strips(len(sizes), _CHUNK):
-        hidden = weights @ features[:, part].astype(np.float32)
-        # max(x + b, 0) is max(x, -b) + b, which saves a pass.
-        np.maximum(hidden, -biases[:, None], out=hidden)
+    weights, signs = np.column_stack([WEIGHTS[:, :FEATURES], biases]), WEIGHTS[:, -1] / _UNIT
+    count = features.shape[1]
+    sizes = np.empty((-(-count // _RUN), _RUN), np.float32)
+    padded = np.ones((FEATURES + 1, sizes.size), np.uint8)
+    padded[:FEATURES, :count] = features
+    runs = padded.reshape(FEATURES + 1, -1, _RUN).swapaxes(0, 1)
+    for part in strips(len(sizes), _BATCH):
+        hidden = weights @ runs[part].astype(np.float32, order="C")
+        flat = hidden.reshape(len(hidden), -1)
+        # numpy compares with an array four times as fast as with a scalar.
+        np.maximum(flat, _ZEROS, out=flat)
         np.matmul(signs, hidden, out=sizes[part])
-    sizes += signs @ biases + OFFSET / _UNIT
-    return np.asarray(np.clip(sizes, 0, CONTEXTS - 1, out=sizes).astype(np.uint8))
+    sizes += OFFSET / _UNIT
+    return np.asarray(np.clip(sizes, 0, CONTEXTS - 1, out=sizes).astype(np.uint8)).ravel()[:count]

@@ -178,16 +178,15 @@ def encode_target(
         if goal.margin(tried[0]) >= 0:
             return _finish(tried[0], goal)
 
-    label, step = Label(method or "patch", color or "principal"), _first_step(picture, goal)
+    usual = "svd" if survey.is_sliver(picture) else "patch"
+    label, step = Label(method or usual, color or "principal"), _first_step(picture, goal)
     if label.method == "patch":
         coder, step = _patch_coder(job, limits, label.color, goal, step)
     else:
-        if color is None and decomposition is not None and decomposition.method == method:
-            label = replace(label, color=decomposition.color)
         coder = _factor_coder(job, limits, label, decomposition)
     trial = search(job, coder, label, goal, step)
     del coder
-    if method is None:
+    if method is None and usual == "patch":
         trial = _with_factors(job, limits, label.color, goal, decomposition, trial)
     if not tried:
         trial = _with_exact(job, picture.pixels, exact, goal, trial)

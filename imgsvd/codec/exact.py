@@ -75,16 +75,16 @@ def least_likely_size(pixels: Array) -> float:
     return trust * max(size - 0.006 * excerpt.nbytes - 30, 0) * pixels.size / excerpt.size
 
 
-def _squeeze(raw: bytes) -> bytes:
-    return lzma.compress(raw, lzma.FORMAT_RAW, filters=[_LZMA | {"preset": 6, "pb": 0}])
-
-
 def write_exact(pixels: Array, pulse: Pulse) -> bytes:
     excerpt = _excerpt(pixels)
 
     def pack(part: Array, recipe: int) -> bytes:
-        pulse()
-        return block(_squeeze(_prepare(part, recipe)))
+        raw, pieces = _prepare(part, recipe), []
+        packer = lzma.LZMACompressor(lzma.FORMAT_RAW, filters=[_LZMA | {"preset": 6, "pb": 0}])
+        for piece in strips(len(raw), 1 << 17):
+            pulse()
+            pieces.append(packer.compress(raw[piece]))
+        return block(b"".join(pieces) + packer.flush())
 
     recipe = min(_RECIPES, key=lambda each: len(pack(excerpt, each)))
     bands = _bands(pixels.shape, pixels.dtype)

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from imgsvd.codec.partition import CELL, LEARNED, SPANS, cheapest_partition, grid
+from imgsvd.codec.partition import CELL, LEARNED, QUARTERED, SPANS, cheapest_partition, grid
 from imgsvd.codec.patches import AREA, band_rows, cell_strips, layer_shapes, samples_of
 from imgsvd.codec.pulse import Pulse
 from imgsvd.codec.samples import Range, row_strips
@@ -23,6 +23,7 @@ from imgsvd.codec.transform import (
 from imgsvd.core.parallel import in_threads
 from imgsvd.picture import Array
 
+# A number x, in steps, is taken to cost log2(1 + (sharpness * x) ** 2); a split in the same units.
 _SPLIT_COST = 2.5
 _SHARPNESS = 4.0
 
@@ -89,7 +90,7 @@ def _choose_kinds(plane: Array, rows: slice, step: float, is_lapped: bool) -> Ar
     across: dict[tuple[int, bool], Array] = {}
     costs = []
     for kind, (tall, wide) in enumerate(SPANS[:LEARNED]):
-        key = (wide, kind == LEARNED - 1)
+        key = (wide, kind == QUARTERED)
         if key not in across:
             across[key] = _down_columns(turned, _window_matrix(kind, 1, is_lapped)).T.copy()
         spectrum = _down_columns(across[key], _window_matrix(kind, 0, is_lapped))

@@ -18,7 +18,10 @@ from imgsvd.picture import Array
 
 # The eye misses errors in colour. This much coarser costs no PSNR to speak of.
 _CHROMA_STEP = 1.12
+# Any finer, and the largest numbers would not fit a stream.
 _FINEST_STEP = 2.0**-18
+# Any finer, and the filter would gain nothing and could magnify float32's rounding to a level.
+_FINEST_RESTORED = 2.0**-6
 _REUSE = 0.8
 
 
@@ -29,6 +32,8 @@ class Tools:
 
 
 class PatchCoder:
+    """Codes the patches that suit each step best."""
+
     coding = "patches"
     finest_step = _FINEST_STEP
 
@@ -43,9 +48,10 @@ class PatchCoder:
         self._analysed_for = 0.0
         self._layers: list[Spectra] = []
         self._stored: list[StoredBasis] = []
-        self._weights: list[Array | None] = [None] * len(matrix)
+        self._weights: list[Array | None] = []
 
     def _bases(self, step: float) -> list[StoredBasis]:
+        """None: a learned basis saves a fraction of what it takes to store."""
         return []
 
     def _planes(self) -> Array:
@@ -68,10 +74,11 @@ class PatchCoder:
         is_stale = not _REUSE * step < self._analysed_for < step / _REUSE
         if is_stale:
             self._layers, self._stored, self._analysed_for = [], self._bases(step), step
+            self._weights = [None] * len(self._matrix)
             bases = [basis_from(each.numbers, each.shifts) for each in self._stored]
             self._layers = analyse(self._planes(), step, self._tools.is_lapped, bases, self._pulse)
         bands = write_bands(self._layers, step, self._pulse)
-        if is_stale and self._tools.is_restored:
+        if is_stale and self._tools.is_restored and step >= _FINEST_RESTORED:
             self._fit_restoration(bands, step)
         return Mixing(step, self._matrix).to_bytes() + self._settings() + bands
 

@@ -31,7 +31,9 @@ class StoredBasis:
 class _BandWriter:
     """Quantises one channel of one layer of a band as the scan reaches each number."""
 
-    def __init__(self, bits: BitWriter, streams: StreamWriter, spectrum: Array, step: float):
+    def __init__(
+        self, bits: BitWriter, streams: StreamWriter, spectrum: Array, step: float
+    ) -> None:
         self._bits, self._streams, self._spectrum, self._step = bits, streams, spectrum, step
 
     def _diagonal(self, diagonal: int) -> Array:

@@ -58,10 +58,10 @@ class Range:
             values = (pixels.astype(np.float64) - self.middle) / (self.half or 1)
             return np.asarray(values, self.working_type)
         # Wrapping subtraction is exact, where a float would lose a small range at a large offset.
-        values = (pixels - self.ends[0]).view(self._unsigned).astype(self.working_type)
-        values -= self.half
-        values /= self.half or 1
-        return values
+        shifted: Array = (pixels - self.ends[0]).view(self._unsigned).astype(self.working_type)
+        shifted -= self.half
+        shifted /= self.half or 1
+        return shifted
 
     def restore(self, values: Array, out: Array) -> None:
         """Undo `normalise`. Overwrites `values`."""

@@ -14,7 +14,7 @@ from typing import Protocol
 
 import numpy as np
 
-from imgsvd.codec.contexts import expected_size
+from imgsvd.codec.contexts import FEATURES, expected_size
 from imgsvd.codec.partition import CELL, QUARTERED, TALL, WIDE
 from imgsvd.picture import Array
 
@@ -67,6 +67,69 @@ def _layout_features(kinds: Array) -> Array:
     return flatten(np.array(sizes + shares, np.uint8))
 
 
+@dataclass(frozen=True)
+class _Window:
+    """The part of a trace's tones that one diagonal covers."""
+
+    first: int
+    count: int
+    stride: int
+    size: int
+
+    def __call__(self, tones: Array, shift: int = 0, margin: int = 0) -> Array:
+        start = (self.first + _MARGIN) * self.size + shift
+        return tones[start - margin : start + self.count * self.size + margin]
+
+    def either_side(self, tones: Array, shift: int) -> Array:
+        return np.asarray(self(tones, -shift) + self(tones, shift))
+
+    def mark(self, tones: Array, places: Array, values: Array) -> None:
+        self(tones)[places] = _TONES.take(np.abs(values), mode="clip")
+
+
+def _surroundings(at: _Window, last: Array) -> list[Array]:
+    """The two next lower frequencies: in the cell, above and below, beside, and at the corners."""
+    reach, rows = at.stride + 1, 2 * at.stride
+    near = at(last, 0, reach) + at(last, -at.size, reach)
+    beside = near[:-2] + near[2:]
+    return [
+        near[reach:-reach],
+        near[1 : -rows - 1] + near[rows + 1 : -1],
+        beside[at.stride : -at.stride],
+        beside[:-rows] + beside[rows:],
+    ]
+
+
+class _Cells:
+    """The features that depend on the cell alone, kept side by side to be fetched in one go."""
+
+    def __init__(self, kinds: Array) -> None:
+        layout = _layout_features(kinds)
+        self._stride = kinds.shape[1] + 1
+        self._history = np.zeros(layout.shape[1] + 2 * self._stride, np.uint8)
+        self._features = np.zeros((layout.shape[1], 8), np.uint8)
+        self._features[:, :4] = layout.T
+
+    def advance(self, last_totals: Array, luma_totals: Array) -> None:
+        stride, history = self._stride, self._history[self._stride : -self._stride]
+        history -= history >> 2
+        history += np.minimum(last_totals, 255 - history)
+        quarters = self._history >> 2
+        around = sum(quarters[stride + by :][: len(history)] for by in (-stride, -1, 1, stride))
+        for column, values in enumerate([last_totals, history, around, luma_totals], 4):
+            self._features[:, column] = values
+
+    def gather(self, at: _Window, places: Array, sources: dict[int, Array]) -> Array:
+        """Every feature of these places. `sources` are by their numbers in the specification."""
+        features = np.zeros((FEATURES, len(places)), np.uint8)
+        planes = places // at.size
+        features[:8] = self._features.take(places - planes * at.size, axis=0).T
+        features[8] = planes + at.first
+        for row, source in sources.items():
+            source.take(places, out=features[row], mode="wrap")
+        return features
+
+
 def scan(
     kinds: Array, depth: int, guides: list[list[Trace]], layer: int, coder: Coder
 ) -> list[Trace]:
@@ -74,86 +137,39 @@ def scan(
     stride = kinds.shape[1] + 1
     size = (len(kinds) + 1) * stride
     blank = Trace(np.zeros((CELL + 2 * _MARGIN) * size, np.uint8), np.zeros(size, np.uint8))
-    is_cell = np.tile(flatten(np.ones(kinds.shape, bool)), CELL)
-    colours = [is_cell.copy(), is_cell]
-    colours[0][1::2] = colours[1][::2] = False
-    # What depends on the cell alone is kept side by side, to be fetched in one go.
-    by_cell = np.zeros((size, 8), np.uint8)
-    by_cell[:, :4] = _layout_features(kinds).T
-    history = np.zeros(size + 2 * stride, np.uint8)
-    own_history = history[stride:-stride]
-    traces = [blank]
+    chequers = np.tile(flatten(np.ones(kinds.shape, bool)), (2, CELL))
+    chequers[0, 1::2] = chequers[1, ::2] = False
+    cells, traces = _Cells(kinds), [blank]
     for diagonal in range(1, depth + 1):
-        count, first = len(DIAGONALS[diagonal]), DIAGONALS[diagonal][0][0]
-        start, length = (first + _MARGIN) * size, count * size
-
-        def at(tones: Array, shift: int = 0, start: int = start, length: int = length) -> Array:
-            return tones[start + shift : start + shift + length]
-
+        at = _Window(DIAGONALS[diagonal][0][0], len(DIAGONALS[diagonal]), stride, size)
         last, older = traces[-1], traces[max(diagonal - 2, 0)]
-        luma, chroma = (
-            guides[index][diagonal] if index < len(guides) else blank for index in (0, 1)
-        )
-        reach = stride + 1
-        near = (
-            last.tones[start - reach : start + length + reach]
-            + last.tones[start - reach - size : start + length + reach - size]
-        )
-        beside = near[:-2] + near[2:]
-        above = near[1 : 1 + length] + near[2 * stride + 1 : 2 * stride + 1 + length]
-        corners = beside[:length] + beside[2 * stride :]
-        beside = beside[stride:-stride]
-
-        activity = above | beside
-        activity |= near[reach:-reach]
-        activity |= at(chroma.tones)
-        activity.reshape(count, size)[...] |= (last.totals > 4) | (diagonal == 1)
+        luma, chroma, *_ = [guide[diagonal] for guide in guides] + [blank, blank]
+        cells.advance(last.totals, luma.totals)
+        near, above, beside, corners = _surroundings(at, last.tones)
+        activity = near | above | beside | at(chroma.tones)
+        activity.reshape(-1, size)[...] |= (last.totals > 4) | (diagonal == 1)
         is_busy = activity != 0
 
-        tones = np.zeros_like(blank.tones)
+        tones = np.zeros(len(blank.tones), np.uint8)
         places, values = coder.quiet(diagonal, is_busy)
-        at(tones)[places] = _TONES.take(np.abs(values), mode="clip")
+        at.mark(tones, places, values)
         is_busy[places] = False
 
-        by_cell[:, 4] = last.totals
-        by_cell[:, 5] = own_history
-        quarter = history >> 2
-        by_cell[:, 6] = (
-            quarter[: -2 * stride]
-            + quarter[2 * stride :]
-            + quarter[stride - 1 : -stride - 1]
-            + quarter[stride + 1 : -stride + 1]
-        )
-        by_cell[:, 7] = luma.totals
         known = [at(last.tones, -size), at(last.tones), above, beside, corners]
         known += [at(older.tones, shift * size) for shift in (-2, -1, 0)]
-        known += [at(last.tones, -2 * size) + at(last.tones, size)]
+        known.append(at(last.tones, -2 * size) + at(last.tones, size))
         if guides:
-            around = at(luma.tones, -1) + at(luma.tones, 1)
-            around += at(luma.tones, -stride) + at(luma.tones, stride)
-            guided = [at(luma.tones), around, at(chroma.tones)]
-        for turn in (0, 1):
-            places = np.flatnonzero(is_busy & colours[turn][:length])
+            around = at.either_side(luma.tones, 1) + at.either_side(luma.tones, stride)
+            known += [at(luma.tones), around, at(chroma.tones)]
+        for turn, chequer in enumerate(chequers):
+            places = np.flatnonzero(is_busy & chequer[: len(is_busy)])
             if not len(places):
                 continue
             sources = dict(enumerate(known, 9))
-            if guides:
-                sources |= enumerate(guided, 18)
             if turn:
-                pairs = [at(tones, -shift) + at(tones, shift) for shift in (stride, 1, size)]
-                sources |= enumerate(pairs, 21)
-            features = np.zeros((24, len(places)), np.uint8)
-            planes = places // size
-            features[:8] = by_cell.take(places - planes * size, axis=0).T
-            features[8] = planes + first
-            for row, source in sources.items():
-                source.take(places, out=features[row], mode="wrap")
+                sources |= enumerate([at.either_side(tones, by) for by in (stride, 1, size)], 21)
+            features = cells.gather(at, places, sources)
             contexts = expected_size(features, layer, len(guides), diagonal, turn)
-            values = coder.busy(diagonal, places, contexts)
-            at(tones)[places] = _TONES.take(np.abs(values), mode="clip")
-
-        totals = at(tones).reshape(count, size).sum(axis=0, dtype=np.uint8)
-        own_history -= own_history >> 2
-        own_history += np.minimum(totals, 255 - own_history)
-        traces.append(Trace(tones, totals))
+            at.mark(tones, places, coder.busy(diagonal, places, contexts))
+        traces.append(Trace(tones, at(tones).reshape(-1, size).sum(axis=0, dtype=np.uint8)))
     return traces + [blank] * (len(DIAGONALS) - len(traces))

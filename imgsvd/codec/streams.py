@@ -18,6 +18,7 @@ _FEW = 6
 
 def _golomb(total: int, marked: int) -> tuple[int, int, int]:
     """The divisor that suits these gaps, its remainders' width, and how many are that short."""
+    # About ln 2 times the mean gap.
     divisor = max(1, (177 * total + 40 * marked) // (256 * marked))
     width = divisor.bit_length() - 1
     return divisor, width, (2 << width) - divisor

@@ -34,6 +34,12 @@ def mosaic(picture: Picture) -> Picture | None:
     return Picture(tiled(picture.pixels), None if picture.alpha is None else tiled(picture.alpha))
 
 
+def is_sliver(picture: Picture) -> bool:
+    """Whether it is so long and thin that padding it to whole patches would be most of the work."""
+    short, long = sorted((picture.height, picture.width))
+    return short <= 8 and long > 1 << 15
+
+
 def looks_drawn(pixels: Array) -> bool:
     """Whether most pixels repeat their neighbour, as in a screenshot or a chart."""
     rows = pixels[:: len(pixels) // 64 + 1]

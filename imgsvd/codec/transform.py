@@ -13,7 +13,8 @@ import numpy as np
 from imgsvd.codec.partition import CELL, LEARNED, QUARTERED, ROOT, SPANS, TALL, WIDE, grid
 from imgsvd.picture import Array
 
-# Acts on the differences across a border, nearest pair first.
+# Acts on the differences across a border, nearest pair first (Tran, Liang and Tu, 2003).
+# Tuned on photographs, for patches of mixed sizes.
 _LAP = np.array([[68, 24, 6, 3], [-26, 66, 12, 1], [-7, -7, 69, 2], [-4, -2, 0, 66]]) / 64
 
 
@@ -53,9 +54,8 @@ def side_matrices(kind: int) -> tuple[Array, Array]:
 @cache
 def lap_matrix(inverse: bool) -> Array:
     """The filter for the eight samples that straddle a border."""
-    reach = len(_LAP)
-    differences = np.hstack([np.eye(reach, 4)[:, ::-1], -np.eye(reach, 4)])
-    matrix = np.eye(CELL) + differences.T @ (_LAP - np.eye(reach)) @ differences / 2
+    differences = np.hstack([np.eye(4)[::-1], -np.eye(4)])
+    matrix = np.eye(CELL) + differences.T @ (_LAP - np.eye(4)) @ differences / 2
     return np.linalg.inv(matrix) if inverse else matrix
 
 

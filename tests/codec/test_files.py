@@ -15,6 +15,7 @@ import pytest
 from imgsvd.codec import MAGIC, decode, read_header
 from imgsvd.codec.bits import varint
 from imgsvd.errors import LimitError, ReadError
+from tests.codec import reference
 
 GOLDEN = Path(__file__).parent / "golden"
 SMALL = ["exact", "factors", "factors-float", "patches", "patches-16bit", "patches-rank", "drawn"]
@@ -42,6 +43,11 @@ def assert_as_recorded(name, pixels):
 @pytest.mark.parametrize("name", [*SMALL, "bands"])
 def test_a_golden_file_decodes_as_it_always_has(name):
     assert_as_recorded(name, decode(golden(name)).pixels)
+
+
+@pytest.mark.parametrize("name", [*SMALL[1:], "bands"])
+def test_the_specification_is_enough_to_decode(name):
+    assert_as_recorded(name, reference.decode(golden(name)))
 
 
 @pytest.mark.parametrize(("kernel", "threads"), [("Nehalem", "1"), ("Haswell", "2")])
