@@ -34,6 +34,7 @@ PEERS = {
     "JPEG2000": ({"irreversible": True, "mct": 1}, [800, 400, 200, 100, 50, 28, 16, 9, 5]),
 }
 NAMES = {
+    "any": ".isvd, method not named",
     "patch": ".isvd, patches",
     "svd": ".isvd, whole image",
     "JPEG": "JPEG",
@@ -66,8 +67,9 @@ def curve(path: Path, coding: str) -> np.ndarray:
         decoded = (load(io.BytesIO(data)).pixels for data in files)
     else:
         shared = decompose_picture(picture, "svd", "principal") if coding == "svd" else None
+        method = None if coding == "any" else coding
         files = [
-            encode_target(picture, psnr=target, method=coding, decomposition=shared).data
+            encode_target(picture, psnr=target, method=method, decomposition=shared).data
             for target in TARGETS
         ]
         decoded = (decode(data).pixels for data in files)
@@ -116,7 +118,7 @@ def sizes(images: Path) -> None:
         rows = [
             [NAMES[coding], *(f"{size_ratio(paths, coding, *each):.3f}" for each in measures)]
             for coding in NAMES
-            if coding != "JPEG"
+            if coding != "JPEG" and (coding != "any" or name == "screens")
         ]
         table(f"Size at equal quality: {name}, {len(paths)} images", ["Coding", *columns], rows)
 

@@ -17,7 +17,7 @@ VERSION = 1
 
 _TYPES = [np.dtype(code) for code in ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f4", "f8")]
 _CODINGS = ["exact", "factors", "patches"]
-_METHODS = ["exact", "svd", "pca", "patch"]
+_METHODS = ["exact", "svd", "pca", "patch", "palette"]
 _COLORS = ["rgb", "principal"]
 _LARGEST_METADATA = 1 << 26
 
@@ -32,7 +32,7 @@ class Header:
     coding: str
     """How the pixels are stored: "exact", "factors" or "patches"."""
     method: str
-    """How the picture was made: "svd", "pca", "patch", or "exact" if it was only packed."""
+    """How the picture was made: "svd", "pca", "patch", "palette", or "exact" if only packed."""
     color: str
     rank: int | None
     version: int = VERSION

@@ -1,8 +1,6 @@
 """From the bytes of an .isvd file to a picture."""
 
-import numpy as np
-
-from imgsvd.codec.bits import ByteReader, require
+from imgsvd.codec.bits import ByteReader
 from imgsvd.codec.container import Header, unpack
 from imgsvd.codec.exact import read_exact
 from imgsvd.codec.factors import read_factors
@@ -19,9 +17,7 @@ def read_pixels(header: Header, payload: memoryview, pulse: Pulse) -> Array:
     if header.coding == "exact":
         return read_exact(payload, header.shape, header.dtype, pulse)
     reader = ByteReader(payload)
-    stored = np.frombuffer(reader.take(2 * header.dtype.itemsize), header.dtype.newbyteorder("<"))
-    require(np.isfinite(stored).all() and stored[0] <= stored[1], "the range is not valid")
-    limits, mixing = Range(stored.astype(header.dtype)), Mixing.read(reader, header.channels)
+    limits, mixing = Range.read(reader, header.dtype), Mixing.read(reader, header.channels)
     read = read_patches if header.coding == "patches" else read_factors
     return read(reader, header, limits, mixing, pulse)
 

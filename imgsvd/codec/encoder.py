@@ -9,6 +9,7 @@ import numpy as np
 from imgsvd.codec import survey
 from imgsvd.codec.exact import least_likely_size
 from imgsvd.codec.factor_writer import FactorCoder
+from imgsvd.codec.palette import PaletteCoder
 from imgsvd.codec.patch_coder import PatchCoder, RankCoder, Tools, weighted_axes
 from imgsvd.codec.pulse import Pacer
 from imgsvd.codec.quantiser import BIT_PRICE
@@ -17,7 +18,7 @@ from imgsvd.codec.search import Budget, Coder, Goal, Job, Label, Quality, Trial,
 from imgsvd.core import checks, metrics
 from imgsvd.core.color import principal_axes
 from imgsvd.core.decomposition import COLORS, METHODS, Decomposition, decompose_picture, full_rank
-from imgsvd.errors import ArgumentError, TargetError
+from imgsvd.errors import ArgumentError, LimitError, TargetError
 from imgsvd.picture import Array, Picture
 from imgsvd.progress import Progress, unwatched
 
@@ -35,7 +36,7 @@ class Encoded:
     """What decoding `data` gives."""
     psnr: float
     method: str
-    """One of svd, pca and patch; or exact, if none was named and packing the pixels did best."""
+    """As in `Header`. It can be "palette" or "exact" only if no method was named."""
     color: str
     rank: int | None
 
@@ -75,7 +76,7 @@ def _with_exact(job: Job, pixels: Array, label: Label, goal: Goal, lossy: Trial)
         worth_up_to = len(lossy.data) if isinstance(goal, Budget) else 2**62
     if job.overhead + least_likely_size(pixels) > worth_up_to:
         return lossy
-    return _best([lossy, job.exact(pixels, label)], goal)
+    return _best([job.exact(pixels, label), lossy], goal)
 
 
 def _patch_coder(
@@ -143,11 +144,27 @@ def _with_factors(
         return patch
     label = Label("svd", color)
     most = min(2 * rank + 8, full_rank(picture, "svd"))
-    coder = _factor_coder(job, limits, label, given, most)
+    try:
+        coder = _factor_coder(job, limits, label, given, most)
+    except (ArgumentError, LimitError):
+        # The values are too large, or the memory too small, for a method that nobody asked for.
+        return patch
     first = job.lossy(coder, label, patch.step)
     if first.psnr < patch.psnr and len(first.data) > len(patch.data):
         return patch
     return _best([patch, search(job, coder, label, goal, patch.step)], goal)
+
+
+def _with_palette(job: Job, goal: Goal, other: Trial) -> Trial:
+    """`other`, or the picture in fewer colours if it is drawn and that serves the goal better."""
+    is_drawn = survey.looks_drawn(job.picture.pixels)
+    coder = PaletteCoder.suiting(job.picture, job.pacer) if is_drawn else None
+    if coder is None:
+        return other
+    trial = search(job, coder, Label("palette", "rgb"), goal, 1 / 8)
+    if isinstance(goal, Budget) and len(trial.data) < 0.95 * goal.size and trial.psnr < math.inf:
+        return other
+    return _best([other, trial], goal)
 
 
 def encode_target(
@@ -188,6 +205,8 @@ def encode_target(
     del coder
     if method is None and usual == "patch":
         trial = _with_factors(job, limits, label.color, goal, decomposition, trial)
+    if method is None and color is None:
+        trial = _with_palette(job, goal, trial)
     if not tried:
         trial = _with_exact(job, picture.pixels, exact, goal, trial)
     return _finish(_best([trial, *tried], goal), goal)

@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from imgsvd.codec.bits import ByteReader, block, require
+from imgsvd.codec.bits import ByteReader, block, require, varint
 from imgsvd.codec.pulse import Pulse
+from imgsvd.codec.samples import row_strips
 from imgsvd.core.memory import require_memory
 from imgsvd.core.parallel import in_threads, strips
-from imgsvd.picture import Array
+from imgsvd.picture import Array, as_planes
 
-_GREEN, _ACROSS, _DOWN, _PLANAR = 1, 2, 4, 8
+_MOST_COLORS = 1 << 13
+_GREEN, _ACROSS, _DOWN, _PLANAR, _INDEXED = 1, 2, 4, 8, 16
 _RECIPES = [0, _DOWN, _GREEN, _GREEN | _ACROSS | _PLANAR, _GREEN | _ACROSS | _DOWN | _PLANAR]
+_GREY_RECIPES = [0, _PLANAR, _DOWN, _ACROSS | _PLANAR, _ACROSS | _DOWN | _PLANAR]
 _BAND_BYTES = 1 << 22
 # LZMA cannot pack tighter than about 7,000 to 1.
 _BEST_RATIO = 1 << 14
@@ -53,6 +56,32 @@ def _recover(raw: bytes, recipe: int, out: Array) -> None:
     out[...] = values.view(out.dtype.newbyteorder("<")).reshape(out.shape)
 
 
+def color_keys(pixels: Array) -> Array:
+    """A number for each 8-bit pixel's colour."""
+    keys = np.zeros((*pixels.shape[:2], 4), np.uint8)
+    for channel, plane in enumerate(as_planes(pixels)):
+        keys[..., channel] = plane
+    return keys.view("<u4")[..., 0]
+
+
+def unpack_keys(keys: Array, channels: int) -> Array:
+    return keys.astype("<u4").view(np.uint8).reshape(-1, 4)[:, :channels]
+
+
+def color_counts(pixels: Array, pulse: Pulse) -> tuple[Array, Array] | None:
+    """The sorted keys of the colours and how often each occurs, or None if there are too many."""
+    keys: Array = np.zeros(0, np.uint32)
+    counts: Array = np.zeros(0)
+    for rows in row_strips(*pixels.shape[:2]):
+        pulse()
+        more, often = np.unique(color_keys(pixels[rows]), return_counts=True)
+        keys, places = np.unique(np.append(keys, more), return_inverse=True)
+        counts = np.bincount(places, np.append(counts, often))
+        if len(keys) > _MOST_COLORS:
+            return None
+    return keys, counts
+
+
 def _excerpt(pixels: Array) -> Array:
     """Sixteen short runs of rows from all over the picture."""
     height, width = pixels.shape[:2]
@@ -70,12 +99,12 @@ def least_likely_size(pixels: Array) -> float:
     """A quick guess at the payload's size that errs well on the low side."""
     excerpt = _excerpt(pixels)
     size = min(len(zlib.compress(_prepare(excerpt, each), 3)) for each in (0, _RECIPES[-1]))
-    # LZMA's long memory gains much on what repeats, and little on noise.
+    # LZMA's long memory and a palette gain much on what repeats, and little on noise.
     trust = 0.1 + 0.6 * min(1, 4 * size / excerpt.nbytes)
     return trust * max(size - 0.006 * excerpt.nbytes - 30, 0) * pixels.size / excerpt.size
 
 
-def write_exact(pixels: Array, pulse: Pulse) -> bytes:
+def _write_bands(pixels: Array, pulse: Pulse) -> bytes:
     excerpt = _excerpt(pixels)
 
     def pack(part: Array, recipe: int) -> bytes:
@@ -86,9 +115,40 @@ def write_exact(pixels: Array, pulse: Pulse) -> bytes:
             pieces.append(packer.compress(raw[piece]))
         return block(b"".join(pieces) + packer.flush())
 
-    recipe = min(_RECIPES, key=lambda each: len(pack(excerpt, each)))
+    recipes = _RECIPES if pixels.ndim == 3 else _GREY_RECIPES
+    recipe = min(recipes, key=lambda each: len(pack(excerpt, each)))
     bands = _bands(pixels.shape, pixels.dtype)
     return bytes([recipe]) + b"".join(in_threads(lambda rows: pack(pixels[rows], recipe), bands))
+
+
+def _index_type(colors: int) -> np.dtype[Any]:
+    return np.dtype(np.uint8 if colors <= 256 else np.uint16)
+
+
+def write_exact(pixels: Array, pulse: Pulse) -> bytes:
+    can_index = pixels.ndim == 3 and pixels.dtype == np.uint8
+    found = color_counts(pixels, pulse) if can_index else None
+    # A palette pays only if its colours recur.
+    if found is None or 64 * len(found[0]) > pixels.size // 3:
+        return _write_bands(pixels, pulse)
+    keys, order = found[0], np.argsort(-found[1], kind="stable")
+    indices, ranks = np.empty(pixels.shape[:2], _index_type(len(keys))), np.argsort(order)
+    for rows in row_strips(*indices.shape):
+        indices[rows] = ranks.take(np.searchsorted(keys, color_keys(pixels[rows])))
+    palette = unpack_keys(keys[order], 3).tobytes()
+    indexed = bytes([_INDEXED]) + varint(len(keys)) + palette + _write_bands(indices, pulse)
+    return indexed if len(keys) <= 256 else min(indexed, _write_bands(pixels, pulse), key=len)
+
+
+def _read_indexed(reader: ByteReader, shape: tuple[int, ...], pulse: Pulse) -> Array:
+    palette = np.frombuffer(reader.take(3 * reader.varint()), np.uint8).reshape(-1, 3)
+    indices = read_exact(reader.rest(), shape[:2], _index_type(len(palette)), pulse)
+    require(indices.max() < len(palette), "a colour is not in the palette")
+    require_memory(3 * indices.size, "Decoding it")
+    pixels = np.empty(shape, np.uint8)
+    for rows in row_strips(*indices.shape):
+        pixels[rows] = palette.take(indices[rows], axis=0)
+    return pixels
 
 
 def read_exact(
@@ -96,8 +156,10 @@ def read_exact(
 ) -> Array:
     reader = ByteReader(payload)
     recipe = reader.take(1)[0]
+    if recipe == _INDEXED and len(shape) == 3 and dtype == np.uint8:
+        return _read_indexed(reader, shape, pulse)
     bands = [(rows, reader.block()) for rows in _bands(shape, dtype)]
-    require(recipe < 16 and not reader.rest(), "the exact data is not valid")
+    require(recipe < _INDEXED and not reader.rest(), "the exact data is not valid")
     size = math.prod(shape) * dtype.itemsize
     require(size <= _BEST_RATIO * len(payload), "the exact data is too short")
     require_memory(size, "Decoding it")

@@ -108,7 +108,7 @@ class FactorCoder:
         picture = decomposition.picture
         needed = sum(counts) * (picture.height + picture.width)
         require_memory(32 * needed + 24 * max(counts) ** 2, "Encoding these factors")
-        self.limits, self._pulse = limits, pulse
+        self._limits, self._pulse = limits, pulse
         self._matrix = Mixing.storable(decomposition.axes)
         middles = limits.middle * decomposition.axes.sum(axis=1)
         self._channels = [
@@ -126,4 +126,5 @@ class FactorCoder:
             streams.extend(own)
         streams.write(bits)
         levels = b"".join(struct.pack("<d", channel.level) for channel in self._channels)
-        return Mixing(step, self._matrix).to_bytes() + levels + bits.to_bytes()
+        start = self._limits.to_bytes() + Mixing(step, self._matrix).to_bytes()
+        return start + levels + bits.to_bytes()

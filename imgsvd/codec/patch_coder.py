@@ -43,7 +43,7 @@ class PatchCoder:
         rows, columns = layer_shapes(*pixels.shape[:2])[0]
         samples = AREA * rows * columns * len(matrix)
         require_memory(samples * (3 * limits.working_type.itemsize + 4), "Encoding this picture")
-        self.limits = limits
+        self._limits = limits
         self._pixels, self._matrix, self._tools, self._pulse = pixels, matrix, tools, pulse
         self._analysed_for = 0.0
         self._layers: list[Spectra] = []
@@ -55,7 +55,7 @@ class PatchCoder:
         return []
 
     def _planes(self) -> Array:
-        return to_planes(self._pixels, self.limits, self._matrix)
+        return to_planes(self._pixels, self._limits, self._matrix)
 
     def _settings(self) -> bytes:
         return write_settings(self._tools.is_lapped, self._weights, self._stored)
@@ -63,7 +63,7 @@ class PatchCoder:
     def _fit_restoration(self, bands: bytes, step: float) -> None:
         height, width = self._pixels.shape[:2]
         reader, shape = ByteReader(self._settings() + bands), (len(self._matrix), height, width)
-        decoded, _ = read_planes(reader, shape, self.limits.working_type, step, self._pulse)
+        decoded, _ = read_planes(reader, shape, self._limits.working_type, step, self._pulse)
         wanted = self._planes()[:, :height, :width]
         wanted /= step
         self._weights = fit_weights(decoded[:, :height, :width], wanted, self._pulse)
@@ -80,7 +80,8 @@ class PatchCoder:
         bands = write_bands(self._layers, step, self._pulse)
         if is_stale and self._tools.is_restored and step >= _FINEST_RESTORED:
             self._fit_restoration(bands, step)
-        return Mixing(step, self._matrix).to_bytes() + self._settings() + bands
+        start = self._limits.to_bytes() + Mixing(step, self._matrix).to_bytes()
+        return start + self._settings() + bands
 
 
 def weighted_axes(axes: Array) -> Array:
@@ -97,12 +98,12 @@ class RankCoder(PatchCoder):
         self._decomposition, self._counts = decomposition, decomposition.kept(rank)
 
     def _bases(self, step: float) -> list[StoredBasis]:
-        stored, half = [], self.limits.half or 1
+        stored, half = [], self._limits.half or 1
         for factors, count, axis in zip(
             self._decomposition.channels, self._counts, self._decomposition.axes, strict=True
         ):
             assert factors.mean is not None
-            mean = (factors.mean - self.limits.middle * axis.sum()) / half
+            mean = (factors.mean - self._limits.middle * axis.sum()) / half
             rows = np.vstack([mean, factors.right[:count]]) @ COSINE_PATCHES.T
             # A row is stored the more finely, the more of the picture it carries.
             weights = np.append(np.sqrt(factors.shape[0]), factors.values[:count] / half)

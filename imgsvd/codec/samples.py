@@ -53,6 +53,15 @@ class Range:
     def _unsigned(self) -> str:
         return f"u{self.ends.dtype.itemsize}"
 
+    def to_bytes(self) -> bytes:
+        return self.ends.astype(self.ends.dtype.newbyteorder("<")).tobytes()
+
+    @staticmethod
+    def read(reader: ByteReader, dtype: np.dtype[Any]) -> "Range":
+        ends = np.frombuffer(reader.take(2 * dtype.itemsize), dtype.newbyteorder("<"))
+        require(np.isfinite(ends).all() and ends[0] <= ends[1], "the range is not valid")
+        return Range(ends.astype(dtype))
+
     def normalise(self, pixels: Array) -> Array:
         if self.ends.dtype.kind == "f":
             values = (pixels.astype(np.float64) - self.middle) / (self.half or 1)

@@ -11,7 +11,7 @@ from imgsvd.codec.container import Header, pack, pack_metadata, unpack
 from imgsvd.codec.decoder import read_pixels
 from imgsvd.codec.exact import write_exact
 from imgsvd.codec.pulse import Pacer
-from imgsvd.codec.samples import COARSEST_STEP, Range
+from imgsvd.codec.samples import COARSEST_STEP
 from imgsvd.core import metrics
 from imgsvd.picture import Array, Picture
 
@@ -20,7 +20,6 @@ _ROUNDS = 24
 
 class Coder(Protocol):
     coding: str
-    limits: Range
     finest_step: float
 
     def payload(self, step: float) -> bytes: ...
@@ -62,9 +61,7 @@ class Job:
 
     def lossy(self, coder: Coder, label: Label, step: float) -> "Trial":
         step = float(np.float32(min(max(step, coder.finest_step), COARSEST_STEP)))
-        ends = coder.limits.ends
-        payload = ends.astype(ends.dtype.newbyteorder("<")).tobytes() + coder.payload(step)
-        return self._trial(coder.coding, label, payload, step)
+        return self._trial(coder.coding, label, coder.payload(step), step)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +90,7 @@ class Quality:
     psnr: float
     slack: float = 0.04
     finer_is_safer = True
+    widest_slack = 0.18
     usual_slope = 4.2
     """How fast the margin changes, for each doubling of the step."""
 
@@ -110,6 +108,7 @@ class Budget:
     size: int
     slack: float = 0.01
     finer_is_safer = False
+    widest_slack = 0.045
     usual_slope = 0.9
 
     def margin(self, trial: Trial) -> float:
@@ -140,7 +139,8 @@ def search(job: Job, coder: Coder, label: Label, goal: Goal, step: float) -> Tri
             best, best_standing = trial, standing
         passed, failed = (place, failed) if margin >= 0 else (passed, place)
         is_cornered = passed == ends[1] or failed == ends[0] or failed - passed < 1e-4
-        if 0 <= margin <= goal.slack * (1 + turn // 3) or is_cornered:
+        slack = max(goal.slack, min(goal.slack * (1 + turn // 3), goal.widest_slack))
+        if 0 <= margin <= slack or is_cornered:
             break
         excess = min(margin, 20) - goal.slack / 2
         if previous is not None:

@@ -91,6 +91,20 @@ def test_text_is_stored_exactly_when_that_is_smaller():
     assert (encoded.method, encoded.psnr) == ("exact", math.inf)
 
 
+@pytest.mark.parametrize("tint", [1.0, np.array([1.0, 0.8, 0.3])])
+def test_smooth_edged_text_is_reduced_to_a_palette(tint):
+    random = np.random.default_rng(0)
+    letters = random.random((30, 9, 7)) * (random.random((30, 9, 7)) < 0.2) * 250
+    page = letters[random.integers(30, size=(10, 20))].swapaxes(1, 2).reshape(90, 140)
+    page[page > 0] += random.integers(0, 3, (page > 0).sum())
+    picture = Picture(np.multiply.outer(page, tint).astype(np.uint8))
+    encoded = encode_target(picture, psnr=35)
+    assert encoded.method == "palette"
+    assert measured(picture, encoded) >= 35
+    size = len(encoded.data)
+    assert 0.95 * size <= len(encode_target(picture, size=size).data) <= size
+
+
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("color", ["rgb", "principal"])
 @pytest.mark.parametrize("rank", [1, 9])
@@ -148,7 +162,7 @@ def test_a_flat_picture_is_exact_and_tiny(value, method):
         ("i2", -32768, 65535),
         ("i4", -(2**31), 2**32 - 1),
         ("u4", 4 * 10**9, 5000),
-        ("i8", -(2**62), 2**62),
+        ("i8", -(2**48), 2**49),
         ("i8", 10**12, 5000),
         ("f4", -1e-20, 3e-20),
         ("f4", 1e30, 1e32),
@@ -164,6 +178,18 @@ def test_any_type_and_magnitude(scene, dtype, low, span, method):
     assert len(encoded.data) < 2500
     exact = encode_target(picture, psnr=math.inf)
     assert np.array_equal(decode(exact.data).pixels, picture.pixels)
+
+
+def test_the_whole_range_of_int64():
+    pixels = np.linspace(-(2.0**63), 2.0**63 - 1024, 64 * 64).reshape(64, 64).astype(np.int64)
+    picture = Picture(pixels)
+    assert measured(picture, encode_target(picture, psnr=50)) >= 50
+
+
+def test_a_long_sliver_is_not_padded_to_patches(photo):
+    encoded = encode_target(Picture(photo(2, 40_000)), psnr=30)
+    assert encoded.method == "svd"
+    assert encoded.psnr >= 30
 
 
 def test_deep_data_reaches_a_high_psnr(scene):
