@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy  # noqa: F401 (its BLAS must be loaded before the search for pools)
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")

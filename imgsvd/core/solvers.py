@@ -5,7 +5,7 @@ Every route finds an orthonormal basis along the shorter side and projects the m
 """
 
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -119,16 +119,16 @@ def _leading(matrix: Array, count: int, block: int, rough: bool, progress: Progr
     lines = matrix if matrix.flags.c_contiguous else matrix.T
     total = float(np.vecdot(lines, lines).sum(dtype=np.float64))
     remainders: list[float] = []
-    for subspace, projected in islice(_krylov(matrix, block), 2 if rough else 6):  # noqa: B007
-        progress(1 - 0.6 ** len(remainders))
-        if not rough:
-            kept = np.linalg.eigvalsh(_gram(projected))[-count:].sum()
-            remainders.append(max(total - kept, 1e-300))
-            # A remainder within rounding of the total says nothing about convergence.
-            is_measurable = remainders[-1] > 30 * np.finfo(matrix.dtype).eps * total
-            if is_measurable and _decibels_to_come(remainders) < 0.011:
-                break
-    factors = _best_within(subspace, projected, count)
+    # A rough result takes the second subspace as it is.
+    spaces = islice(_krylov(matrix, block), 1, 2) if rough else islice(_krylov(matrix, block), 6)
+    for subspace, projected in spaces:
+        progress(1 - 0.6 ** (len(remainders) + 1))
+        factors = _best_within(subspace, projected, count)
+        remainders.append(max(total - float(np.sum(factors.values**2)), 1e-300))
+        # A remainder within rounding of the total says nothing about convergence.
+        is_measurable = remainders[-1] > 30 * np.finfo(matrix.dtype).eps * total
+        if factors.values[-1] == 0 or (is_measurable and _decibels_to_come(remainders) < 0.011):
+            break
     is_exact = factors.values[-1] == 0
     return replace(factors, remainder=0.0 if is_exact else _remainder(matrix, factors, total))
 
@@ -181,12 +181,18 @@ def _orthonormal_to(subspace: Array, directions: Array) -> Array:
     """Orthonormal rows that extend `subspace` to span `directions` too."""
     norms = np.sqrt(squared_norms(directions))[:, None]
     rows: Array = directions / np.where(norms > 0, norms, 1).astype(directions.dtype)
-    for least in (1e-11, 0.25):
-        rows -= (rows @ subspace.T) @ subspace
-        eigenvalues, axes = descending_axes(_gram(rows))
-        if eigenvalues[-1] < least:
-            # The rows are dependent, as in a flat picture. Only Householder's QR survives that.
-            stacked = np.concatenate([subspace, directions]).T
-            return np.ascontiguousarray(np.linalg.qr(stacked).Q.T[len(subspace) :])
-        rows = (axes / np.sqrt(eigenvalues)[:, None]).astype(rows.dtype) @ rows
-    return rows
+    # Cholesky's QR, twice. The second pass finds the rows orthonormal unless the first failed.
+    with suppress(np.linalg.LinAlgError):
+        for _ in range(2):
+            rows -= (rows @ subspace.T) @ subspace
+            gram = _gram(rows)
+            inverse = np.linalg.inv(np.linalg.cholesky(gram))
+            if np.abs(inverse).max() > 1e6:
+                break
+            rows = inverse.astype(rows.dtype) @ rows
+        else:
+            if np.linalg.norm(gram - np.eye(len(gram))) < 0.5:
+                return rows
+    # The rows are dependent, as in a flat picture. Only Householder's QR survives that.
+    stacked = np.concatenate([subspace, directions]).T
+    return np.ascontiguousarray(np.linalg.qr(stacked).Q.T[len(subspace) :])

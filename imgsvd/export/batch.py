@@ -19,6 +19,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Protocol
 
+import numpy as np
+
 from imgsvd import files
 from imgsvd.core import memory, parallel
 from imgsvd.errors import ImgsvdError, LimitError, ReadError
@@ -106,7 +108,8 @@ def _side_by_side(
 
 def _start_process(stop: _Flag, allowance: float) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches a worker through `stop`.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Freeing a large block makes glibc keep such blocks, not map them afresh for every file.
+    np.empty(30_000_000, np.uint8)
     _start_worker(stop, allowance)
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
