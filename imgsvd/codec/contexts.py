@@ -52,7 +52,7 @@ OFFSET = 12251
 WEIGHTS = np.array(_TABLE.split(), np.float32).reshape(16, -1)
 _UNIT = 2**10
 # Products this small take BLAS's fastest path. A batch of them stays in the processor's cache.
-_RUN, _BATCH = 528, 32
+_RUN, _BATCH = 528, 24
 _ZEROS = np.zeros(_RUN * 16, np.float32)
 
 
@@ -62,15 +62,21 @@ def constants(layer: int, channel: int, diagonal: int, turn: int) -> list[int]:
     return [8 * flag for flag in flags] + [diagonal, 1]
 
 
+def present(channel: int, turn: int) -> list[int]:
+    """The features of a pass. The rest are zeros, and are not worth multiplying."""
+    return [*range(21 if channel else 18), *range(21, FEATURES if turn else 21)]
+
+
 def expected_size(features: Array, layer: int, channel: int, diagonal: int, turn: int) -> Array:
-    """Contexts for (FEATURES, count) bytes. Context c expects about 2 ** ((c - 12.5) / 2)."""
+    """Contexts from rows of `present` features. Context c expects 2 ** ((c - 12.5) / 2)."""
     biases = WEIGHTS[:, FEATURES:-1] @ np.array(constants(layer, channel, diagonal, turn), "f4")
-    weights, signs = np.column_stack([WEIGHTS[:, :FEATURES], biases]), WEIGHTS[:, -1] / _UNIT
+    weights = np.ascontiguousarray(np.column_stack([WEIGHTS[:, present(channel, turn)], biases]))
+    signs = WEIGHTS[:, -1] / _UNIT
     count = features.shape[1]
     sizes = np.empty((-(-count // _RUN), _RUN), np.float32)
-    padded = np.ones((FEATURES + 1, sizes.size), np.uint8)
-    padded[:FEATURES, :count] = features
-    runs = padded.reshape(FEATURES + 1, -1, _RUN).swapaxes(0, 1)
+    padded = np.ones((len(features) + 1, sizes.size), np.uint8)
+    padded[:-1, :count] = features
+    runs = padded.reshape(len(features) + 1, -1, _RUN).swapaxes(0, 1)
     for part in strips(len(sizes), _BATCH):
         hidden = weights @ runs[part].astype(np.float32, order="C")
         flat = hidden.reshape(len(hidden), -1)

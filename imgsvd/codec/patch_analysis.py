@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from imgsvd.codec.partition import CELL, LEARNED, QUARTERED, SPANS, cheapest_partition, grid
 from imgsvd.codec.patches import AREA, band_rows, cell_strips, layer_shapes, samples_of
 from imgsvd.codec.pulse import Pulse
-from imgsvd.codec.samples import Range, row_strips
+from imgsvd.codec.samples import STRIP_PIXELS, Range, row_strips
 from imgsvd.codec.scan import ORDER
 from imgsvd.codec.transform import (
     Basis,
@@ -120,7 +120,7 @@ def _analyse_layer(
             slice(band.start + rows.start, band.start + rows.stop),
         )
         for band, spectrum in zip(bands, spectra, strict=True)
-        for rows in cell_strips(kinds[0, band])
+        for rows in cell_strips(kinds[0, band], 4 * STRIP_PIXELS)
         for channel in range(channels)
     ]
 

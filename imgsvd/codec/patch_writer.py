@@ -58,10 +58,10 @@ class _BandWriter:
             write_stream(self._bits, numbers)
         return places, chosen
 
-    def busy(self, diagonal: int, places: Array, contexts: Array) -> Array:
+    def busy(self, diagonal: int, places: Array, contexts: Array) -> tuple[Array, Array]:
         numbers = quantise(self._diagonal(diagonal).take(places) / self._step, contexts)
         self._streams.put(contexts, numbers)
-        return numbers
+        return places, numbers
 
 
 def _write_band(

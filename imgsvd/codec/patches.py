@@ -55,9 +55,9 @@ def band_rows(shapes: list[tuple[int, int]]) -> list[list[slice]]:
     ]
 
 
-def cell_strips(kinds: Array) -> list[slice]:
+def cell_strips(kinds: Array, samples: int) -> list[slice]:
     """Runs of rows of cells that cut through no patch."""
-    return strips(len(kinds), ROOT * max(1, 4 * STRIP_PIXELS // (kinds.shape[1] * AREA * ROOT)))
+    return strips(len(kinds), ROOT * max(1, samples // (kinds.shape[1] * AREA * ROOT)))
 
 
 def samples_of(cells: slice) -> slice:
@@ -90,9 +90,10 @@ class _BandReader:
         self._places = [np.zeros(0, np.int64)]
         self._values = [np.zeros(0, np.int32)]
 
-    def _keep(self, diagonal: int, places: Array, values: Array) -> None:
+    def _keep(self, diagonal: int, places: Array, values: Array) -> tuple[Array, Array]:
         self._places.append(places + FIRST[diagonal] * self._size)
         self._values.append(values)
+        return places, values
 
     def quiet(self, diagonal: int, is_busy: Array) -> tuple[Array, Array]:
         if not self._bits.bits(1)[0]:
@@ -101,14 +102,12 @@ class _BandReader:
         in_plane = places % self._size
         row, column = np.divmod(in_plane, self._columns + 1)
         require(((row < self._rows) & (column < self._columns)).all(), "a number is misplaced")
-        self._keep(diagonal, places, values)
-        return places, values
+        return self._keep(diagonal, places, values)
 
-    def busy(self, diagonal: int, places: Array, contexts: Array) -> Array:
+    def busy(self, diagonal: int, places: Array, contexts: Array) -> tuple[Array, Array]:
         values = self._streams.take(contexts)
         kept = np.flatnonzero(values != 0)
-        self._keep(diagonal, places.take(kept), values.take(kept))
-        return values
+        return self._keep(diagonal, places.take(kept), values.take(kept))
 
     def scatter(self, spectrum: Array) -> None:
         width = CELL * self._columns
@@ -174,9 +173,9 @@ def _synthesise(
     thumbnails = np.ascontiguousarray(thumbnails[:, :height, :width])
     for thumbnail, kinds in zip(thumbnails, layer.kinds, strict=True):
         transform_thumbnail(thumbnail, kinds, inverse=True)
-    jobs = [
-        (channel, rows) for channel, kinds in enumerate(layer.kinds) for rows in cell_strips(kinds)
-    ]
+    # Long strips mean few numpy calls, at each of which two threads may wait for the interpreter.
+    runs = cell_strips(layer.kinds[0], 16 * STRIP_PIXELS)
+    jobs = [(channel, rows) for channel in range(len(layer.kinds)) for rows in runs]
     in_threads(invert, jobs)
     for channel, rows in jobs if is_lapped else ():
         seam = slice(rows.start, rows.start + 1)

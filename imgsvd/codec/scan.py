@@ -14,7 +14,7 @@ from typing import Protocol
 
 import numpy as np
 
-from imgsvd.codec.contexts import FEATURES, expected_size
+from imgsvd.codec.contexts import expected_size
 from imgsvd.codec.partition import CELL, QUARTERED, TALL, WIDE
 from imgsvd.picture import Array
 
@@ -38,8 +38,8 @@ class Coder(Protocol):
     def quiet(self, diagonal: int, is_busy: Array) -> tuple[Array, Array]:
         """The places and values of the quiet numbers that are not zero."""
 
-    def busy(self, diagonal: int, places: Array, contexts: Array) -> Array:
-        """The values at these places."""
+    def busy(self, diagonal: int, places: Array, contexts: Array) -> tuple[Array, Array]:
+        """These places and their values. Zeros may be left out."""
 
 
 @dataclass(frozen=True)
@@ -101,14 +101,13 @@ def _surroundings(at: _Window, last: Array) -> list[Array]:
 
 
 class _Cells:
-    """The features that depend on the cell alone, kept side by side to be fetched in one go."""
+    """The features that depend on the cell alone."""
 
     def __init__(self, kinds: Array) -> None:
         layout = _layout_features(kinds)
         self._stride = kinds.shape[1] + 1
         self._history = np.zeros(layout.shape[1] + 2 * self._stride, np.uint8)
-        self._features = np.zeros((layout.shape[1], 8), np.uint8)
-        self._features[:, :4] = layout.T
+        self._features = np.vstack([layout, np.zeros_like(layout)])
 
     def advance(self, last_totals: Array, luma_totals: Array) -> None:
         stride, history = self._stride, self._history[self._stride : -self._stride]
@@ -116,16 +115,15 @@ class _Cells:
         history += np.minimum(last_totals, 255 - history)
         quarters = self._history >> 2
         around = sum(quarters[stride + by :][: len(history)] for by in (-stride, -1, 1, stride))
-        for column, values in enumerate([last_totals, history, around, luma_totals], 4):
-            self._features[:, column] = values
+        self._features[4:] = last_totals, history, around, luma_totals
 
-    def gather(self, at: _Window, places: Array, sources: dict[int, Array]) -> Array:
-        """Every feature of these places. `sources` are by their numbers in the specification."""
-        features = np.zeros((FEATURES, len(places)), np.uint8)
+    def gather(self, at: _Window, places: Array, sources: list[Array]) -> Array:
+        """The first nine features of these places, and then one from each source."""
+        features = np.empty((9 + len(sources), len(places)), np.uint8)
         planes = places // at.size
-        features[:8] = self._features.take(places - planes * at.size, axis=0).T
+        self._features.take(places - planes * at.size, axis=1, out=features[:8], mode="wrap")
         features[8] = planes + at.first
-        for row, source in sources.items():
+        for row, source in enumerate(sources, 9):
             source.take(places, out=features[row], mode="wrap")
         return features
 
@@ -165,11 +163,9 @@ def scan(
             places = np.flatnonzero(is_busy & chequer[: len(is_busy)])
             if not len(places):
                 continue
-            sources = dict(enumerate(known, 9))
-            if turn:
-                sources |= enumerate([at.either_side(tones, by) for by in (stride, 1, size)], 21)
-            features = cells.gather(at, places, sources)
+            pairs = [at.either_side(tones, by) for by in (stride, 1, size)] if turn else []
+            features = cells.gather(at, places, known + pairs)
             contexts = expected_size(features, layer, len(guides), diagonal, turn)
-            at.mark(tones, places, coder.busy(diagonal, places, contexts))
+            at.mark(tones, *coder.busy(diagonal, places, contexts))
         traces.append(Trace(tones, at(tones).reshape(-1, size).sum(axis=0, dtype=np.uint8)))
     return traces + [blank] * (len(DIAGONALS) - len(traces))

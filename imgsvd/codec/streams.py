@@ -5,6 +5,8 @@ and so on, each as Golomb-coded gaps. That comes close to an arithmetic coder, c
 zero, and needs no loop over the numbers.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from imgsvd.codec.bits import BitReader, BitWriter, require
@@ -134,6 +136,12 @@ def read_stream(bits: BitReader, count: int, signed: bool = True) -> Array:
     return numbers
 
 
+def _by_context(contexts: Array, count: int) -> tuple[Array, Array]:
+    """The order that groups places by context, and where in it each group starts and ends."""
+    order = np.argsort(contexts, kind="stable")
+    return order, np.searchsorted(contexts, np.arange(count + 1, dtype=np.uint8), sorter=order)
+
+
 class StreamWriter:
     """Gathers numbers by context."""
 
@@ -141,12 +149,11 @@ class StreamWriter:
         self._parts: list[list[Array]] = [[np.zeros(0, np.int32)] for _ in range(contexts)]
 
     def put(self, contexts: Array, numbers: Array) -> None:
-        ordered = numbers.take(np.argsort(contexts, kind="stable"))
-        start = 0
-        for parts, count in zip(self._parts, np.bincount(contexts).tolist(), strict=False):
-            if count:
-                parts.append(ordered[start : start + count])
-                start += count
+        order, bounds = _by_context(contexts, len(self._parts))
+        ordered = numbers.take(order)
+        for parts, (start, stop) in zip(self._parts, pairwise(bounds.tolist()), strict=True):
+            if stop > start:
+                parts.append(ordered[start:stop])
 
     def extend(self, other: "StreamWriter") -> None:
         for parts, more in zip(self._parts, other._parts, strict=True):
@@ -175,14 +182,12 @@ class StreamReader:
         self._next = self._ends - lengths
 
     def take(self, contexts: Array) -> Array:
-        counts = np.bincount(contexts, minlength=len(self._ends))
-        starts, self._next = self._next, self._next + counts
+        order, bounds = _by_context(contexts, len(self._ends))
+        starts, self._next = self._next, self._next + np.diff(bounds)
         require((self._next <= self._ends).all(), "a stream ends too soon")
         runs = zip(starts.tolist(), self._next.tolist(), strict=True)
         numbers = np.empty(len(contexts), np.int32)
-        numbers[np.argsort(contexts, kind="stable")] = np.concatenate(
-            [self._numbers[start:stop] for start, stop in runs]
-        )
+        numbers[order] = np.concatenate([self._numbers[start:stop] for start, stop in runs])
         return numbers
 
     def finish(self) -> None:

@@ -5,12 +5,15 @@ size: a larger patch deals its finer frequencies out among its cells. Sample (0,
 makes a picture an eighth the size, the thumbnail.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from imgsvd.codec.partition import CELL, LEARNED, QUARTERED, ROOT, SPANS, TALL, WIDE, grid
+from imgsvd.codec.samples import STRIP_PIXELS
+from imgsvd.core.parallel import strips
 from imgsvd.picture import Array
 
 # Acts on the differences across a border, nearest pair first (Tran, Liang and Tu, 2003).
@@ -78,22 +81,39 @@ def lap_across(plane: Array, kinds: Array, inverse: bool) -> None:
 def lap_down(plane: Array, kinds: Array, rows: slice, inverse: bool) -> None:
     """Filter the borders along the top of the patches that start in these rows of cells."""
     matrix = lap_matrix(inverse).astype(plane.dtype)
-    for row in range(max(rows.start, 1), rows.stop):
-        is_border = row % ROOT % TALL[kinds[row]] == 0
-        if is_border.any():
-            samples = plane[CELL * row - 4 : CELL * row + 4]
-            np.copyto(samples, matrix @ samples, where=is_border.repeat(CELL))
+    first = max(rows.start, 1)
+    is_border = np.arange(first, rows.stop)[:, None] % TALL.take(kinds[first : rows.stop]) == 0
+    borders = plane[4:-4].reshape(-1, CELL, plane.shape[1])[first - 1 : rows.stop - 1]
+    # Every fourth row is all border, and needs no mask.
+    whole = borders[-first % ROOT :: ROOT]
+    whole[...] = matrix @ whole
+    is_border[-first % ROOT :: ROOT] = False
+    down, across = np.nonzero(is_border)
+    corners = (CELL * (first + down) - 4) * kinds.shape[1] + across
+    _in_runs(plane, corners, CELL, CELL, lambda samples: matrix @ samples)
+
+
+def _in_runs(
+    array: Array, corners: Array, tall: int, wide: int, change: Callable[[Array], Array]
+) -> None:
+    """Change rectangles, whose corners are counted in runs of `wide` samples.
+
+    They are laid side by side as (tall, count * wide), so that one product serves them all.
+    """
+    runs, offsets = _runs(array, wide), np.arange(tall)[:, None] * (array.shape[1] // wide)
+    for part in strips(len(corners), 2 * STRIP_PIXELS // (tall * wide)):
+        where = corners[part] + offsets
+        runs[where.ravel()] = _runs(change(runs.take(where).view(array.dtype)), wide)
 
 
 def _multiply(array: Array, places: tuple[Array, ...], down: Array, across: Array) -> None:
     rows, columns = places
     tall, wide = len(down), len(across)
-    runs = _runs(array, wide)
-    # Taken as (row in the patch, patch), so that each side is one product for all the patches.
-    where = (rows * tall + np.arange(tall)[:, None]) * (array.shape[1] // wide) + columns
-    product = down.astype(array.dtype) @ runs.take(where).view(array.dtype)
-    product = product.reshape(-1, wide) @ across.T.astype(array.dtype)
-    runs[where.ravel()] = _runs(product, wide)
+    down, across = down.astype(array.dtype), np.ascontiguousarray(across.T, array.dtype)
+    corners = rows * tall * (array.shape[1] // wide) + columns
+    _in_runs(
+        array, corners, tall, wide, lambda patches: (down @ patches).reshape(-1, wide) @ across
+    )
 
 
 def _places(kinds: Array) -> list[tuple[int, tuple[Array, ...]]]:

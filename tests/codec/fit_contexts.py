@@ -36,15 +36,18 @@ def examples(paths):
     inputs, magnitudes = [], []
     real_busy = patch_writer._BandWriter.busy
 
-    def expected_size(features, *place):
-        constants = np.array(contexts.constants(*place), np.uint8)
-        inputs.append(np.hstack([features.T, np.tile(constants, (features.shape[1], 1))]))
+    def expected_size(features, layer, channel, diagonal, turn):
+        place = layer, channel, diagonal, turn
+        rows = np.zeros((features.shape[1], contexts.WEIGHTS.shape[1] - 1), np.uint8)
+        rows[:, contexts.present(channel, turn)] = features.T
+        rows[:, contexts.FEATURES :] = contexts.constants(*place)
+        inputs.append(rows)
         return contexts.expected_size(features, *place)
 
     def busy(*arguments):
-        numbers = real_busy(*arguments)
+        places, numbers = real_busy(*arguments)
         magnitudes.append(np.abs(numbers))
-        return numbers
+        return places, numbers
 
     with (
         mock.patch.object(scan, "expected_size", expected_size),

@@ -91,6 +91,7 @@ def test_contexts_in_float32_are_those_of_whole_numbers():
         int
     )
     hidden = weights[:, :24] @ features + (weights[:, 24:-1] @ constants)[:, None]
+    features = features.astype(np.uint8)
     expected = np.clip(weights[:, -1] @ np.maximum(hidden, 0) + contexts.OFFSET >> 10, 0, 27)
     assert len(set(expected)) > 10
-    assert np.array_equal(contexts.expected_size(features.astype(np.uint8), 1, 2, 9, 1), expected)
+    assert np.array_equal(contexts.expected_size(features, 1, 2, 9, 1), expected)
