@@ -1,6 +1,5 @@
 """Choosing a format and a target, with the real file on view before it is saved."""
 
-
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
