@@ -37,7 +37,7 @@ def python(*arguments):
 
 def timed(what, image, command, rivals=None):
     def runner(words):
-        return lambda: subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
+        return lambda: subprocess.run(words, check=True, capture_output=True)
 
     rivals = rivals or {}
     ours, *theirs = medians(*map(runner, [command, *rivals.values()]))

@@ -27,30 +27,37 @@ def solve(pixels: Array, axes: Array, progress: Progress) -> list[Factors]:
     origin = dtype.type(128 if pixels.dtype == np.uint8 else pixels.flat[0])
     bands = strips(rows, _BAND // columns)
 
-    def gather(band: slice) -> tuple[Array, Array, Array]:
+    def gather(band: slice) -> tuple[Array, Array]:
         progress(0.5 * band.start / rows)
         patches = _cut(pixels[band.start * SIDE : band.stop * SIDE])
-        values = patches.astype(dtype)
-        values -= origin
-        values = mix(axes, values)
-        sums = values @ np.ones(values.shape[-1], dtype)
-        return patches, sums, values @ values.transpose(0, 2, 1)
+        if patches.dtype == np.uint8:
+            # Flipping the top bit subtracts 128, at a quarter of the cost of doing it in floats.
+            patches = (patches ^ np.uint8(128)).view(np.int8)
+        else:
+            patches = patches - origin
+        values = with_ones(patches)
+        return patches, np.asarray(values @ values.transpose(0, 2, 1), np.float64)
 
-    cut, sums, products = zip(*in_threads(gather, bands), strict=True)
-    means = np.array(sums, np.float64).sum(axis=0) / count
-    scatters = (
-        np.sum(products, axis=0, dtype=np.float64) - count * means[..., None] * means[:, None]
-    )
+    def with_ones(patches: Array) -> Array:
+        """A last row of ones lets the products carry the sums, and later subtract the mean."""
+        values = np.empty((len(axes), AREA + 1, patches.shape[-1]), dtype)
+        values[:, :AREA], values[:, AREA] = patches, 0
+        values = mix(axes, values)
+        values[:, AREA] = 1
+        return values
+
+    cut, band_products = zip(*in_threads(gather, bands), strict=True)
+    products = np.sum(band_products, axis=0)
+    means = products[:, AREA, :AREA] / count
+    scatters = products[:, :AREA, :AREA] - count * means[..., None] * means[:, None]
     bases = np.stack([descending_axes(scatter)[1] for scatter in scatters]).astype(dtype)
-    mean_patch = (axes.T @ means + origin).astype(dtype)
+    projections = np.concatenate([bases, -bases @ means[..., None]], axis=2).astype(dtype)
     samples = np.empty((len(axes), AREA, count), dtype)
 
     def project(index: int) -> Array:
         progress(0.5 + 0.5 * index / len(bands))
-        values = cut[index].astype(dtype)
-        values -= mean_patch[..., None]
         scores = samples[..., bands[index].start * columns : bands[index].stop * columns]
-        np.matmul(bases, mix(axes, values), out=scores)
+        np.matmul(projections, with_ones(cut[index]), out=scores)
         return np.asarray(np.vecdot(scores, scores), np.float64)
 
     spectra = np.sqrt(np.sum(in_threads(project, range(len(bands))), axis=0))

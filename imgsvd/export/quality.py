@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from imgsvd import files
+from imgsvd.core.parallel import in_threads
 from imgsvd.export.search import Candidate, best_of, turn_knob
 from imgsvd.export.target import Target
 from imgsvd.picture import Array, Picture
@@ -45,11 +46,16 @@ def search(
     if target.size is not None:
         sample_target = replace(target, size=max(1, int(target.size * share)))
 
-    trials, guess, stride = [], 60, 15
-    for mode in _modes(picture, format):
-        guess, candidate = _settle(partial(attempt, *sample), mode, sample_target, guess, stride)
-        trials.append((mode, guess, candidate))
-        stride = 4
+    def on_sample(mode: str, guess: int = 60, stride: int = 15) -> tuple[str, int, Candidate]:
+        return mode, *_settle(partial(attempt, *sample), mode, sample_target, guess, stride)
+
+    modes = _modes(picture, format)
+    if format is files.AVIF:
+        # Its encoder already uses every core, so one mode may as well start where the other ended.
+        trials = [on_sample(modes[0])]
+        trials += [on_sample(mode, trials[0][1], 4) for mode in modes[1:]]
+    else:
+        trials = in_threads(on_sample, modes)
     if share == 1:
         return best_of((candidate for _, _, candidate in trials), target, format)
 
