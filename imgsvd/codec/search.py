@@ -129,6 +129,7 @@ def search(job: Job, coder: Coder, label: Label, goal: Goal, step: float) -> Tri
     passed, failed = -math.inf, math.inf
     place, slope = sign * math.log2(step), goal.usual_slope
     best, best_standing, previous = None, (False, -math.inf), None
+    has_reopened = False
     for turn in range(_ROUNDS):
         place = min(max(place, ends[0]), ends[1])
         trial = job.lossy(coder, label, 2 ** (sign * place))
@@ -138,6 +139,11 @@ def search(job: Job, coder: Coder, label: Label, goal: Goal, step: float) -> Tri
         if best is None or standing > best_standing:
             best, best_standing = trial, standing
         passed, failed = (place, failed) if margin >= 0 else (passed, place)
+        # A coder may analyse afresh at a new step, which outdates the other end of the bracket.
+        is_stuck = failed - passed < 0.04 and goal.margin(best) > goal.widest_slack
+        if is_stuck and not has_reopened:
+            passed, failed = (place, math.inf) if margin >= 0 else (-math.inf, place)
+            has_reopened = True
         is_cornered = passed == ends[1] or failed == ends[0] or failed - passed < 1e-4
         slack = max(goal.slack, min(goal.slack * (1 + turn // 3), goal.widest_slack))
         if 0 <= margin <= slack or is_cornered:

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -116,7 +117,11 @@ def test_an_interruption_leaves_only_whole_files(folder, send, number):
     output = folder.parent / "out"
     command = [*COMMAND, "compress", folder, "--rank", "40", "-o", output]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, start_new_session=True, text=True, **pipes) as process:
+    # A test run started in the background ignores Ctrl-C, and its children would inherit that.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, start_new_session=True, text=True, preexec_fn=listen, **pipes
+    ) as process:
         process.stdout.readline()
         send(process.pid, number)
         _, errors = process.communicate(timeout=60)
