@@ -13,7 +13,7 @@ window.frame_shown.connect(lambda _: loop.exit(0))
 window.open_failed.connect(lambda _: loop.exit(1))
 assert not window.windowIcon().pixmap(32).isNull()
 for name in SAMPLES:
-    window.open_sample(name)
+    window.opener.open_sample(name)
     assert loop.exec() == 0, name
 window.close()
 print(f"The installed window opened {len(SAMPLES)} samples on {application.platformName()}.")

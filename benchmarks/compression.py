@@ -15,14 +15,20 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 from PIL import Image
 
-from imgsvd.codec import decode, encode_rank, encode_target, rate_curve
+from imgsvd.codec import decode
 from imgsvd.core.decomposition import decompose_picture
 from imgsvd.core.metrics import psnr, ssim
+from imgsvd.export.isvd import IsvdSearch
+from imgsvd.export.pipeline import prepare
+from imgsvd.export.target import Target
+from imgsvd.files.formats import ISVD
 from imgsvd.picture import Picture
+from imgsvd.progress import OpenEnded, unwatched
 
 PSNR_POINTS = [28, 30, 32, 34, 36, 38]
 SSIM_QUALITIES = [20, 35, 50, 70, 85]
@@ -35,7 +41,7 @@ PEERS = {
 }
 NAMES = {
     "any": ".isvd, method not named",
-    "patch": ".isvd, patches",
+    "patch": ".isvd, cosine",
     "svd": ".isvd, whole image",
     "JPEG": "JPEG",
     "WEBP": "WebP",
@@ -44,6 +50,17 @@ NAMES = {
 }
 # Kodak averages, interpolated from the results file of github.com/pashtari/lrf.
 QMF_PSNR = {0.15: 24.09, 0.25: 25.54, 0.5: 27.85}
+
+
+def encode_target(picture, progress=unwatched, decomposition=None, **options):
+    order = Target(**options).for_format(ISVD)
+    result = prepare(picture, order, decomposition, progress)
+    return SimpleNamespace(data=result.data, pixels=result.decoded.pixels, **vars(result.report))
+
+
+def encode_rank(shown, rank, **options):
+    choice = {"method": shown.method, "color": shown.color}
+    return encode_target(shown.picture, decomposition=shown, rank=rank, **choice, **options)
 
 
 def load(source: Path | io.BytesIO) -> Picture:
@@ -183,7 +200,10 @@ def speed_row(path: Path) -> list[object]:
     data = encode_target(picture, psnr=quality).data
     jpeg2000 = save(picture, "JPEG2000", picture.pixels.size / len(data))
     times = [
-        seconds(lambda: list(rate_curve(picture, "patch")), 1) / 6,
+        seconds(
+            lambda: [e.score() for e in IsvdSearch(picture, None, OpenEnded()).curve("cosine")], 1
+        )
+        / 6,
         seconds(lambda: encode_target(picture, psnr=quality), 1),
         seconds(lambda: encode_target(picture, size=len(data)), 1),
         seconds(lambda: save(picture, "AVIF", 60), 2),

@@ -40,7 +40,7 @@ class Driver:
 
     def painted(self, action, signal=None):
         """Act, wait for the signal, and let the window paint."""
-        signal, loop, heard = signal or self.canvas.feed.ready, QEventLoop(), []
+        signal, loop, heard = signal or self.canvas.frames.ready, QEventLoop(), []
 
         def hear(*_):
             heard.append(True)
@@ -61,7 +61,7 @@ class Driver:
         poll.stop()
 
     def settle(self):
-        lanes = (self.document.reading, self.document.analysing, self.canvas.feed)
+        lanes = (*self.document.lanes, self.canvas.frames)
         self.until(lambda: not any(lane.is_busy for lane in lanes))
 
     def open(self, name):

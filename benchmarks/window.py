@@ -12,7 +12,8 @@ from benchmarks.driver import Driver
 from benchmarks.inputs import KINDS, KODAK, LARGE, MEDIUM, PHONE, SMALL
 from benchmarks.timing import heading, medians, peak, reset_peak, row, seconds
 from imgsvd.export import slides
-from imgsvd.gui.export_dialog import ExportDialog
+from imgsvd.gui.dialogs.export import ExportDialog
+from imgsvd.gui.state.state import View
 from imgsvd.progress import unwatched
 
 TEXTBOOK = "textbook frame"
@@ -31,7 +32,7 @@ def opening(driver):
         inputs.path(name)
         reset_peak()
         first, exact = np.median([driver.open(name) for _ in range(3)], axis=0)
-        memory, picture = peak(), driver.document.picture
+        memory, picture = peak(), driver.document.state.picture
         numpy_time = seconds(partial(peers.numpy_svd, picture.pixels))
         row("first compressed picture", name, first, "numpy's SVD", numpy_time)
         row("exact result", name, exact, "numpy's SVD", numpy_time, memory)
@@ -42,11 +43,11 @@ def exploring(driver):
     heading("Window: exploring")
     window, document, canvas = driver.window, driver.document, driver.canvas
     row("longest stall, opening", PHONE, driver.stall_during(partial(driver.open, PHONE)))
-    frame = partial(row, image=PHONE, peer=TEXTBOOK, theirs=textbook_frame(document.picture))
-    jumps = np.random.default_rng(0).permutation(document.highest_rank)[:40] + 1
+    frame = partial(row, image=PHONE, peer=TEXTBOOK, theirs=textbook_frame(document.state.picture))
+    jumps = np.random.default_rng(0).permutation(document.state.highest_rank)[:40] + 1
     frame("long jump", ours=driver.median_frame(window.set_rank, jumps.tolist()))
     for mode in ("split", "side", "error", "compressed"):
-        window.menus.views[mode].trigger()
+        window.menus.views[View[mode.upper().replace("SIDE", "SIDE_BY_SIDE")]].trigger()
         frame(f"frame, {mode} view", ours=driver.drag())
     window.set_rank(50)
     frame("zoom", ours=driver.median_frame(canvas.zoom_by, ([1.25] * 12 + [0.8] * 11) * 2))
@@ -83,8 +84,12 @@ def exploring(driver):
     row("longest stall, Size tab", PHONE, driver.longest_stall)
     tabs.setCurrentIndex(0)
     window.menus.jpeg.trigger()
-    row("JPEG of the same size", PHONE, seconds(partial(driver.until, lambda: window.sizes.jpeg)))
-    window.menus.views["compressed"].trigger()
+    row(
+        "JPEG of the same size",
+        PHONE,
+        seconds(partial(driver.until, lambda: window.sizes.weights[1])),
+    )
+    window.menus.views[View.COMPRESSED].trigger()
 
 
 def exporting(driver):
@@ -101,7 +106,7 @@ def exporting(driver):
         row(f"{dialog.format.name}, 200 KB", PHONE, seconds(lambda: stalls.append(shown())))
     dialog.reject()
     row("longest stall", PHONE, max(stalls))
-    decomposition, levels = driver.document.decomposition, driver.document.levels
+    decomposition, levels = driver.document.state.decomposition, driver.document.state.asked.levels
     makers = {
         "sweep, WebP": partial(slides.animation, decomposition, levels, ".webp", unwatched),
         "sweep, GIF": partial(slides.animation, decomposition, levels, ".gif", unwatched),

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from imgsvd.core.tables import pca, svd
     from imgsvd.export.pillow_plugin import register_pillow
     from imgsvd.export.report import Report
-    from imgsvd.files import read
+    from imgsvd.files.reading import read
     from imgsvd.picture import Picture
 
 __version__ = "1.0.0"
@@ -53,7 +53,7 @@ _HOMES = {
     "compress": "api",
     "decompose": "api",
     "pca": "core.tables",
-    "read": "files",
+    "read": "files.reading",
     "register_pillow": "export.pillow_plugin",
     "svd": "core.tables",
 }

@@ -1,7 +1,7 @@
 """A picture in memory, and what is known about it."""
 
+import sys
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imgsvd.errors import ArgumentError
+from imgsvd.lazy import lazy
 
 Array = NDArray[Any]
 
@@ -26,21 +27,35 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """Upright pixels in grey, (H, W), or RGB, (H, W, 3), with straight alpha kept apart."""
+    """Upright pixels with what is known about them. `imgsvd.read` makes one from any source.
+
+    Args:
+        pixels: grey, (H, W), or RGB, (H, W, 3), as integers or floats. float16 becomes float32.
+        alpha: straight alpha, (H, W).
+        icc, exif, dpi: a colour profile, an EXIF block, and dots an inch across and down.
+
+    Raises:
+        ArgumentError: the pixels or the alpha are empty, ragged, of another shape, or no numbers.
+    """
 
     pixels: Array
     alpha: Array | None = None
     icc: bytes | None = None
     exif: bytes | None = None
-    """Only the tags that are safe to pass on."""
     dpi: tuple[float, float] | None = None
     had_location: bool = False
     notes: tuple[str, ...] = ()
     origin: Origin | None = None
 
+    given_range: tuple[float, float] | None = None
+    """Stands in for the lowest and highest value, so that a part is judged as its whole is."""
+
     def __post_init__(self) -> None:
-        shape = np.shape(self.pixels)
-        fits = self.alpha is None or np.shape(self.alpha) == shape[:2]
+        object.__setattr__(self, "pixels", _samples(self.pixels, "pixels"))
+        if self.alpha is not None:
+            object.__setattr__(self, "alpha", _samples(self.alpha, "alpha"))
+        shape = self.pixels.shape
+        fits = self.alpha is None or self.alpha.shape == shape[:2]
         if not (fits and len(shape) >= 2 and shape[2:] in ((), (3,))):
             raise ArgumentError(f"Pixels of shape {shape} make no Picture. Use imgsvd.read.")
 
@@ -61,9 +76,9 @@ class Picture:
         """Whether the values are anything but 8-bit."""
         return bool(self.pixels.dtype != np.uint8)
 
-    @cached_property
+    @lazy
     def extremes(self) -> tuple[float, float]:
-        return float(self.pixels.min()), float(self.pixels.max())
+        return self.given_range or (float(self.pixels.min()), float(self.pixels.max()))
 
     @property
     def peak(self) -> float:
@@ -71,7 +86,7 @@ class Picture:
         if not self.is_deep:
             return 255
         low, high = self.extremes
-        return high - low or 1.0
+        return min(high - low, sys.float_info.max) or 1.0
 
     @property
     def levels(self) -> tuple[float, float]:
@@ -100,6 +115,24 @@ class Picture:
         kind = {"f": " float", "i": " signed"}.get(dtype.kind, "")
         alpha = "" if self.alpha is None else " with alpha"
         return f"{'grey' if self.channels == 1 else 'RGB'} {8 * dtype.itemsize}-bit{kind}{alpha}"
+
+
+def _samples(values: object, name: str) -> Array:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ArgumentError(f"A Picture's {name} must be rows of one length.") from None
+    if array.dtype.kind not in "buif" or not array.size:
+        raise ArgumentError(f"A Picture's {name} must be real numbers, and at least one.")
+    if array.dtype == bool:
+        return np.where(array, np.uint8(255), np.uint8(0))
+    return array.astype(native_type(array.dtype), copy=False)
+
+
+def native_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The nearest type that the solvers take: in this machine's byte order, floats of 32 or 64."""
+    size = min(max(dtype.itemsize, 4), 8) if dtype.kind == "f" else dtype.itemsize
+    return np.dtype(f"{dtype.kind}{size}")
 
 
 def full_scale(dtype: np.dtype[Any]) -> float:

@@ -7,54 +7,74 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 
-from imgsvd import files
-from imgsvd.cli import describing, launcher
+from imgsvd.cli import describing, desktop_entry
 from imgsvd.cli.printing import complain, say, say_json, say_report
-from imgsvd.errors import ArgumentError, ReadError, WriteError
+from imgsvd.errors import ArgumentError, ImgsvdError, ReadError, WriteError
 from imgsvd.export import batch
 from imgsvd.export.pipeline import export
 from imgsvd.export.plan import Task, find_inputs, plan
 from imgsvd.export.target import Target
+from imgsvd.files.formats import NPZ, Format, format_for, readable_extensions
+from imgsvd.files.formats.record import Holds
 
 
 def compress(options: Namespace) -> int:
     target = Target.of(vars(options))
-    tasks = _tasks(options, target)
-    outcomes = []
+    paths, output = [Path(name) for name in options.inputs], Path(options.output)
+    format = format_for(options.format) if options.format else None
+    if _names_a_file(options.output, paths, format):
+        outcome = _compress_one(Task(paths[0], output), target, options.force)
+        _say_outcome(outcome, options.json)
+        return int(outcome.report is None)
+    tasks, outcomes = _tasks(paths, output, format, target), []
     running = batch.run(tasks, target, overwrite=options.force, in_processes=True)
     with closing(running), _progress_bar(len(tasks)) as advance:
         for outcome in running:
             outcomes.append(outcome)
             with advance():
-                if outcome.report:
-                    say_report(outcome.task.source, outcome.report, options.json)
-                else:
-                    complain(outcome.error or "")
-                    if options.json:
-                        say_json({"source": outcome.task.source, "error": outcome.error})
+                _say_outcome(outcome, options.json)
     if len(tasks) > 1:
         print(batch.summary(outcomes), file=sys.stderr if options.json else sys.stdout)
     return int(any(outcome.report is None for outcome in outcomes))
 
 
-def _tasks(options: Namespace, target: Target) -> list[Task]:
-    paths, output = [Path(name) for name in options.inputs], Path(options.output)
-    format = files.format_for(options.format) if options.format else None
-    is_one_file = len(paths) == 1 and not os.path.isdir(paths[0])
-    is_folder = options.output.endswith(("/", os.sep)) or os.path.isdir(output)
-    is_image_name = output.suffix.lower() in (*files.READABLE_EXTENSIONS, *files.NPZ.extensions)
-    if not is_folder and (is_image_name or (is_one_file and output.suffix and not format)):
-        if not is_one_file:
-            raise ArgumentError(f"Several images cannot all become {output}. Give -o a folder.")
-        if format not in (None, files.format_for(output)):
-            raise ArgumentError(f"--format {options.format} conflicts with the name {output}.")
-        target.for_format(files.format_for(output))
-        try:
-            files.check_destination(output, overwrite=options.force, sources=paths)
-        except WriteError as error:
-            return [Task(paths[0], output, refusal=str(error))]
-        return [Task(paths[0], output)]
+def _compress_one(task: Task, target: Target, overwrite: bool) -> batch.Outcome:
+    order = target.for_format(format_for(task.destination))
+    try:
+        return batch.Outcome(
+            task, export(task.source, task.destination, order, overwrite=overwrite)
+        )
+    except ImgsvdError as error:
+        return batch.failure(task, error)
 
+
+def _say_outcome(outcome: batch.Outcome, as_json: bool) -> None:
+    if outcome.report:
+        say_report(outcome.task.source, outcome.report, as_json)
+        return
+    complain(outcome.error or "")
+    if as_json:
+        say_json({"source": outcome.task.source, "error": outcome.error})
+
+
+def _names_a_file(name: str, paths: list[Path], format: Format | None) -> bool:
+    """Whether -o is a file, not a folder."""
+    output, is_one_file = Path(name), len(paths) == 1 and not os.path.isdir(paths[0])
+    if name.endswith(("/", os.sep)) or os.path.isdir(output):
+        return False
+    is_image_name = output.suffix.lower() in (*readable_extensions(), *NPZ.extensions)
+    if not (is_image_name or (is_one_file and output.suffix and not format)):
+        return False
+    if not is_one_file:
+        raise ArgumentError(f"Several images cannot all become {output}. Give -o a folder.")
+    if format and format is not format_for(output):
+        raise ArgumentError(
+            f"--format {format.extensions[0][1:]} conflicts with the name {output}."
+        )
+    return True
+
+
+def _tasks(paths: list[Path], output: Path, format: Format | None, target: Target) -> list[Task]:
     if format:
         target.for_format(format)
     elif target.is_empty:
@@ -63,7 +83,7 @@ def _tasks(options: Namespace, target: Target) -> list[Task]:
         raise WriteError(f"{output}: It is a file, and -o needs a folder here.")
     tasks = plan(find_inputs(paths, output), output, format)
     if not tasks:
-        raise ReadError(f"{', '.join(options.inputs)}: There are no files to compress.")
+        raise ReadError(f"{', '.join(map(str, paths))}: There are no files to compress.")
     return tasks
 
 
@@ -88,9 +108,10 @@ def _progress_bar(total: int) -> Iterator[Callable[[], AbstractContextManager[ob
 
 def decode(options: Namespace) -> int:
     source, output = Path(options.input), Path(options.output)
-    if files.format_for(output) in (files.ISVD, files.NPZ):
+    if (format := format_for(output)).holds is not Holds.PIXELS:
         raise ArgumentError(f"{output} is not an ordinary format. Use .png, .jpg or .tif.")
-    say_report(source, export(source, output, Target(uncut=True), overwrite=options.force), False)
+    order = Target(uncut=True).for_format(format)
+    say_report(source, export(source, output, order, overwrite=options.force), False)
     return 0
 
 
@@ -105,5 +126,5 @@ def info(options: Namespace) -> int:
 
 
 def install_launcher(options: Namespace) -> int:
-    say(launcher.remove() if options.remove else launcher.install())
+    say(desktop_entry.remove() if options.remove else desktop_entry.install())
     return 0

@@ -5,10 +5,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from imgsvd import files
 from imgsvd.errors import ImgsvdError
-from imgsvd.export.ranks import Ranks
+from imgsvd.export.decompositions import Decompositions
 from imgsvd.export.target import Target
+from imgsvd.files.formats import ISVD
+from imgsvd.files.reading import identify, read
 from imgsvd.progress import unwatched
 from imgsvd.units import format_size
 
@@ -24,11 +25,11 @@ _TARGETS = {
 
 
 def describe(path: Path) -> dict[str, Any]:
-    if files.identify(path) == files.ISVD.name:
+    if identify(path) is ISVD:
         return _header(path)
-    picture = files.read(path)
+    picture = read(path)
     assert picture.origin is not None
-    ranks = Ranks(picture, Target(), None, unwatched)
+    ranks = Decompositions(picture, Target(), None, unwatched)
     needed = {name: ranks.named_by(target) for name, target in _TARGETS.items()}
     return {
         "path": path,
@@ -56,7 +57,7 @@ def _header(path: Path) -> dict[str, Any]:
         header = asdict(codec.read_header(data))
     except ImgsvdError as error:
         raise type(error)(f"{path}: {error}") from None
-    return {"path": path, "format": files.ISVD.name, "bytes": len(data), **header}
+    return {"path": path, "format": ISVD.name, "bytes": len(data), **header}
 
 
 def as_lines(facts: dict[str, Any]) -> Iterator[str]:

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable
 
 from imgsvd import __version__, units
+from imgsvd.core.methods import COLORS, COSINE, METHODS
 from imgsvd.errors import ArgumentError
 
 COMMANDS = {
@@ -62,8 +63,8 @@ def build_parser() -> argparse.ArgumentParser:
     add("--energy", type=_typed(units.parse_percentage), metavar="PERCENT", help="keep this energy")
     add("--psnr", type=_typed(units.parse_decibels), metavar="DB", help="reach this quality")
     add("--size", type=_typed(units.parse_size), help="fit in this, such as 200KB, 1.5MB, 150KiB")
-    add("--method", type=str.lower, choices=("svd", "pca", "patch"), help="what is decomposed")
-    add("--color", type=str.lower, choices=("rgb", "principal"), help="the channels' axes")
+    add("--method", type=str.lower, choices=(*METHODS, COSINE), help="what is decomposed")
+    add("--color", type=str.lower, choices=COLORS, help="the channels' axes")
     add("--quality", type=int, metavar="Q", help="of JPEG, WebP or AVIF, 1 to 100 (default 90)")
 
     decode.add_argument("input", metavar="INPUT.isvd")

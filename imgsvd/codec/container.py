@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from imgsvd.codec.bits import ByteReader, block, require, varint
+from imgsvd.codec.entropy.bits import ByteReader, block, require, varint
+from imgsvd.core.methods import COSINE
 from imgsvd.errors import LimitError, ReadError
 from imgsvd.picture import MAX_PIXELS, Picture
 
@@ -32,7 +33,7 @@ class Header:
     coding: str
     """How the pixels are stored: "exact", "factors" or "patches"."""
     method: str
-    """How the picture was made: "svd", "pca", "patch", "palette", or "exact" if only packed."""
+    """How the picture was made: a decomposition's name, "cosine", "palette" or "exact"."""
     color: str
     rank: int | None
     version: int = VERSION
@@ -78,7 +79,7 @@ def pack(header: Header, metadata: bytes, alpha: bytes, payload: bytes) -> bytes
         _TYPES.index(header.dtype),
         0 if header.alpha_dtype is None else _TYPES.index(header.alpha_dtype) + 1,
         _CODINGS.index(header.coding),
-        _METHODS.index(header.method),
+        _METHODS.index("patch" if header.method == COSINE else header.method),
         _COLORS.index(header.color),
         header.rank or 0,
     ]
@@ -113,6 +114,8 @@ def _open(data: bytes) -> tuple[Header, ByteReader]:
     names = [one_of(options) for options in (_TYPES, [None, *_TYPES], _CODINGS, _METHODS, _COLORS)]
     dtype, alpha_dtype, coding, method, color = names
     rank = reader.varint() or None
+    if (coding, rank) == ("patches", None):
+        method = COSINE
     return Header(width, height, channels, dtype, alpha_dtype, coding, method, color, rank), reader
 
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from imgsvd.codec.bits import ByteReader, block, require, varint
-from imgsvd.codec.pulse import Pulse
+from imgsvd.codec.entropy.bits import ByteReader, block, require, varint
 from imgsvd.codec.samples import row_strips
 from imgsvd.core.memory import require_memory
 from imgsvd.core.parallel import in_threads, strips
 from imgsvd.picture import Array, as_planes
+from imgsvd.progress import Checkpoint
 
 _MOST_COLORS = 1 << 13
 _GREEN, _ACROSS, _DOWN, _PLANAR, _INDEXED = 1, 2, 4, 8, 16
@@ -68,12 +68,12 @@ def unpack_keys(keys: Array, channels: int) -> Array:
     return keys.astype("<u4").view(np.uint8).reshape(-1, 4)[:, :channels]
 
 
-def color_counts(pixels: Array, pulse: Pulse) -> tuple[Array, Array] | None:
+def color_counts(pixels: Array, checkpoint: Checkpoint) -> tuple[Array, Array] | None:
     """The sorted keys of the colours and how often each occurs, or None if there are too many."""
     keys: Array = np.zeros(0, np.uint32)
     counts: Array = np.zeros(0)
     for rows in row_strips(*pixels.shape[:2]):
-        pulse()
+        checkpoint()
         more, often = np.unique(color_keys(pixels[rows]), return_counts=True)
         keys, places = np.unique(np.append(keys, more), return_inverse=True)
         counts = np.bincount(places, np.append(counts, often))
@@ -104,14 +104,14 @@ def least_likely_size(pixels: Array) -> float:
     return trust * max(size - 0.006 * excerpt.nbytes - 30, 0) * pixels.size / excerpt.size
 
 
-def _write_bands(pixels: Array, pulse: Pulse) -> bytes:
+def _write_bands(pixels: Array, checkpoint: Checkpoint) -> bytes:
     excerpt = _excerpt(pixels)
 
     def pack(part: Array, recipe: int) -> bytes:
         raw, pieces = _prepare(part, recipe), []
         packer = lzma.LZMACompressor(lzma.FORMAT_RAW, filters=[_LZMA | {"preset": 6, "pb": 0}])
         for piece in strips(len(raw), 1 << 17):
-            pulse()
+            checkpoint()
             pieces.append(packer.compress(raw[piece]))
         return block(b"".join(pieces) + packer.flush())
 
@@ -125,24 +125,24 @@ def _index_type(colors: int) -> np.dtype[Any]:
     return np.dtype(np.uint8 if colors <= 256 else np.uint16)
 
 
-def write_exact(pixels: Array, pulse: Pulse) -> bytes:
+def write_exact(pixels: Array, checkpoint: Checkpoint) -> bytes:
     can_index = pixels.ndim == 3 and pixels.dtype == np.uint8
-    found = color_counts(pixels, pulse) if can_index else None
+    found = color_counts(pixels, checkpoint) if can_index else None
     # A palette pays only if its colours recur.
     if found is None or 64 * len(found[0]) > pixels.size // 3:
-        return _write_bands(pixels, pulse)
+        return _write_bands(pixels, checkpoint)
     keys, order = found[0], np.argsort(-found[1], kind="stable")
     indices, ranks = np.empty(pixels.shape[:2], _index_type(len(keys))), np.argsort(order)
     for rows in row_strips(*indices.shape):
         indices[rows] = ranks.take(np.searchsorted(keys, color_keys(pixels[rows])))
     palette = unpack_keys(keys[order], 3).tobytes()
-    indexed = bytes([_INDEXED]) + varint(len(keys)) + palette + _write_bands(indices, pulse)
-    return indexed if len(keys) <= 256 else min(indexed, _write_bands(pixels, pulse), key=len)
+    indexed = bytes([_INDEXED]) + varint(len(keys)) + palette + _write_bands(indices, checkpoint)
+    return indexed if len(keys) <= 256 else min(indexed, _write_bands(pixels, checkpoint), key=len)
 
 
-def _read_indexed(reader: ByteReader, shape: tuple[int, ...], pulse: Pulse) -> Array:
+def _read_indexed(reader: ByteReader, shape: tuple[int, ...], checkpoint: Checkpoint) -> Array:
     palette = np.frombuffer(reader.take(3 * reader.varint()), np.uint8).reshape(-1, 3)
-    indices = read_exact(reader.rest(), shape[:2], _index_type(len(palette)), pulse)
+    indices = read_exact(reader.rest(), shape[:2], _index_type(len(palette)), checkpoint)
     require(indices.max() < len(palette), "a colour is not in the palette")
     require_memory(3 * indices.size, "Decoding it")
     pixels = np.empty(shape, np.uint8)
@@ -152,12 +152,12 @@ def _read_indexed(reader: ByteReader, shape: tuple[int, ...], pulse: Pulse) -> A
 
 
 def read_exact(
-    payload: memoryview, shape: tuple[int, ...], dtype: np.dtype[Any], pulse: Pulse
+    payload: memoryview, shape: tuple[int, ...], dtype: np.dtype[Any], checkpoint: Checkpoint
 ) -> Array:
     reader = ByteReader(payload)
     recipe = reader.take(1)[0]
     if recipe == _INDEXED and len(shape) == 3 and dtype == np.uint8:
-        return _read_indexed(reader, shape, pulse)
+        return _read_indexed(reader, shape, checkpoint)
     bands = [(rows, reader.block()) for rows in _bands(shape, dtype)]
     require(recipe < _INDEXED and not reader.rest(), "the exact data is not valid")
     size = math.prod(shape) * dtype.itemsize
@@ -166,7 +166,7 @@ def read_exact(
     pixels = np.empty(shape, dtype)
 
     def unpack(band: tuple[slice, memoryview]) -> None:
-        pulse()
+        checkpoint()
         out = pixels[band[0]]
         unpacker = lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=[_LZMA])
         try:

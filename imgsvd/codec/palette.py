@@ -3,9 +3,9 @@
 import numpy as np
 
 from imgsvd.codec.exact import color_counts, color_keys, unpack_keys, write_exact
-from imgsvd.codec.pulse import Pulse
 from imgsvd.codec.samples import row_strips
 from imgsvd.picture import Array, Picture
+from imgsvd.progress import Checkpoint
 
 
 class PaletteCoder:
@@ -13,8 +13,8 @@ class PaletteCoder:
 
     coding = "exact"
 
-    def __init__(self, pixels: Array, keys: Array, counts: Array, pulse: Pulse) -> None:
-        self._pixels, self._keys, self._counts, self._pulse = pixels, keys, counts, pulse
+    def __init__(self, pixels: Array, keys: Array, counts: Array, checkpoint: Checkpoint) -> None:
+        self._pixels, self._keys, self._counts, self._checkpoint = pixels, keys, counts, checkpoint
         self._colors = unpack_keys(keys, 1 if pixels.ndim == 2 else 3).astype(np.float32)
         self.finest_step = 1 / len(keys)
         commonest = self._colors[counts.argmax()]
@@ -23,9 +23,9 @@ class PaletteCoder:
         self._entries = [(commonest, np.arange(len(keys)))]
 
     @staticmethod
-    def suiting(picture: Picture, pulse: Pulse) -> "PaletteCoder | None":
-        found = None if picture.is_deep else color_counts(picture.pixels, pulse)
-        return None if found is None else PaletteCoder(picture.pixels, *found, pulse)
+    def suiting(picture: Picture, checkpoint: Checkpoint) -> "PaletteCoder | None":
+        found = None if picture.is_deep else color_counts(picture.pixels, checkpoint)
+        return None if found is None else PaletteCoder(picture.pixels, *found, checkpoint)
 
     def _distances(self, color: Array) -> Array:
         gaps = self._colors - color
@@ -49,7 +49,7 @@ class PaletteCoder:
         result = self._colors.astype(np.uint8)
         if count < len(result):
             while len(self._entries) < count and self._errors.any():
-                self._pulse()
+                self._checkpoint()
                 self._grow()
             for entry, served in self._entries[:count]:
                 result[served] = entry
@@ -63,7 +63,7 @@ class PaletteCoder:
         for part, count in ((slice(0, split), int(whole) + 1), (slice(split, height), int(whole))):
             source, out, replacements = self._pixels[part], reduced[part], self._replacements(count)
             for rows in row_strips(len(out), width):
-                self._pulse()
+                self._checkpoint()
                 places = np.searchsorted(self._keys, color_keys(source[rows]))
                 out[rows] = replacements.take(places, axis=0).reshape(out[rows].shape)
-        return write_exact(reduced, self._pulse)
+        return write_exact(reduced, self._checkpoint)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from imgsvd.codec.bits import ByteReader, require
+from imgsvd.codec.entropy.bits import ByteReader, require
 from imgsvd.core.parallel import strips
 from imgsvd.picture import Array, store_rounded
 

@@ -1,33 +1,30 @@
 """A picture's decomposition, and everything that follows from choosing a rank."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
-from imgsvd.core import checks, patches, solvers
-from imgsvd.core.color import channel_matrix, mix, principal_axes, working_type
+from imgsvd.core import checks
+from imgsvd.core.color import mix, principal_axes, working_type
 from imgsvd.core.factors import Factors
+from imgsvd.core.layouts import Layout
 from imgsvd.core.memory import require_memory
+from imgsvd.core.methods import COLORS, METHODS
 from imgsvd.core.metrics import decibels
 from imgsvd.core.noise import noise_threshold
-from imgsvd.core.parallel import CORES, in_threads, strips
+from imgsvd.core.parallel import in_threads, strips
 from imgsvd.errors import ArgumentError, TargetError
+from imgsvd.lazy import lazy
 from imgsvd.picture import Array, Picture, as_planes, store_rounded
 from imgsvd.progress import Progress, unwatched
-
-DEFAULT_COLORS = {"svd": "rgb", "pca": "rgb", "patch": "principal"}
-METHODS = tuple(DEFAULT_COLORS)
-COLORS = ("rgb", "principal")
-
-
-def full_rank(picture: Picture, method: str) -> int:
-    return patches.AREA if method == "patch" else min(picture.height, picture.width)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Decomposition:
-    """Made by `imgsvd.decompose`. Channel c holds `pixels @ axes[c]`."""
+    """Made by `imgsvd.decompose`. Channel c holds `pixels @ axes[c]`.
+
+    A `rank` is a whole number from 1 to `max_rank`; any other raises `ArgumentError`.
+    """
 
     picture: Picture
     method: str
@@ -41,11 +38,17 @@ class Decomposition:
         return f"<Decomposition {self.method}, {self.color}, of {size} to rank {self.max_rank}>"
 
     @property
-    def complete(self) -> bool:
-        return self.max_rank == full_rank(self.picture, self.method)
+    def layout(self) -> Layout:
+        return METHODS[self.method].layout
 
-    @cached_property
+    @property
+    def complete(self) -> bool:
+        """False if `max_rank` cut the decomposition short."""
+        return self.max_rank == self.layout.full_rank(self.picture)
+
+    @lazy
     def singular_values(self) -> Array:
+        """(channels, n), descending in each channel."""
         values = np.stack([channel.values for channel in self.channels])
         values.flags.writeable = False
         return values
@@ -60,7 +63,7 @@ class Decomposition:
     def nbytes(self) -> int:
         return sum(channel.left.nbytes + channel.right.nbytes for channel in self.channels)
 
-    @cached_property
+    @lazy
     def _order(self) -> Array:
         """Flat indices into `singular_values`, in the order that a growing rank takes them."""
         values = self.singular_values
@@ -68,29 +71,29 @@ class Decomposition:
             return np.argsort(-values.ravel(), kind="stable")
         return np.arange(values.size).reshape(values.shape).T.ravel()
 
-    @cached_property
+    @lazy
     def _sum_shares(self) -> Array:
         return _kept_shares(self._beyond_each_rank(1))
 
     def _beyond_each_rank(self, power: int) -> Array:
-        """Summed from the small end, so that tiny tails keep their digits. Index 0 is all."""
+        """The sum of σ ** power that ranks 0, 1, ... discard, added up from the small end."""
         terms = np.append(self.singular_values.ravel()[self._order] ** power, 0)
         return np.cumsum(terms[::-1])[::-1][:: len(self.channels)][: self.max_rank + 1]
 
-    @cached_property
+    @lazy
     def _discarded(self) -> Array:
         return self._beyond_each_rank(2) + sum(channel.remainder for channel in self.channels)
 
-    @cached_property
+    @lazy
     def energies(self) -> Array:
         """`energy` at every rank from 1."""
         return _kept_shares(self._discarded)
 
-    @cached_property
+    @lazy
     def _psnrs(self) -> Array:
         return decibels(self._mean_squared_errors, self.picture.peak)
 
-    @cached_property
+    @lazy
     def _mean_squared_errors(self) -> Array:
         rows, columns = self.channels[0].shape
         # Hidden pixels are filled smoothly, so nearly all the error lies in the visible ones.
@@ -112,12 +115,12 @@ class Decomposition:
         return float(self.energies[self._index(rank)])
 
     def sum_share(self, rank: int) -> float:
-        """The kept share of the plain sum of singular values."""
+        """The kept share of the plain sum of singular values. ArgumentError unless complete."""
         self.require_complete("The sum of singular values")
         return float(self._sum_shares[self._index(rank)])
 
     def psnr(self, rank: int) -> float:
-        """From the discarded singular values, so before rounding and clipping."""
+        """The PSNR in dB, from the discarded singular values: before rounding and clipping."""
         return float(self._psnrs[self._index(rank)])
 
     def rms_error(self, rank: int) -> float:
@@ -143,7 +146,12 @@ class Decomposition:
         return int(reached.argmax()) + 1 if reached.any() else None
 
     def rank_for(self, *, energy: float | None = None, psnr: float | None = None) -> int:
-        """The smallest rank that reaches an energy share or a PSNR."""
+        """The smallest rank that reaches `energy`, a share up to 1, or `psnr`, in dB.
+
+        Raises:
+            ArgumentError: both or neither are given, or one is out of range.
+            TargetError: no rank up to `max_rank` reaches it.
+        """
         rank = self.reaching(energy, psnr)
         if rank is None:
             raise TargetError(
@@ -152,13 +160,13 @@ class Decomposition:
             )
         return rank
 
-    @cached_property
+    @lazy
     def noise_thresholds(self) -> tuple[float, ...]:
         self.require_complete("The noise level")
         return tuple(noise_threshold(each.values, each.shape) for each in self.channels)
 
     def noise_rank(self) -> int:
-        """The smallest rank that keeps every component standing above the noise; at least 1."""
+        """The smallest rank that keeps all above the noise. ArgumentError unless complete."""
         is_signal = self.singular_values > np.array(self.noise_thresholds)[:, None]
         last = np.flatnonzero(is_signal.ravel()[self._order]).max(initial=0)
         return int(last) // len(self.channels) + 1
@@ -175,34 +183,20 @@ class Decomposition:
         height, width = rows.stop - rows.start, columns.stop - columns.start
         planes = np.empty((len(self.channels), height, width), self.channels[0].left.dtype)
         for plane, channel, count in zip(planes, self.channels, self.kept(rank), strict=True):
-            if self.method == "patch":
-                scores = self.scores_within(channel, rows, columns)[:count]
-                flat = scores.reshape(count, scores.shape[1] * scores.shape[2])
-                cells = flat.T @ channel.right[:count] + channel.mean
-                plane[...] = patches.assemble(cells, scores.shape[2])[:height, :width]
-            else:
-                np.matmul(channel.left[:count, rows].T, channel.right[:count, columns], out=plane)
-                if channel.mean is not None:
-                    plane += channel.mean[columns]
+            self.layout.product(self.picture, channel, count, (rows, columns), plane)
         return mix(self.axes.T, planes)
-
-    def scores_within(self, channel: Factors, rows: slice, columns: slice) -> Array:
-        """The scores, as (components, rows, columns), of the patches that cover these pixels."""
-        scores = channel.left.reshape(-1, *patches.grid(self.picture.height, self.picture.width))
-        top, left = rows.start // patches.SIDE, columns.start // patches.SIDE
-        bottom, right = patches.grid(rows.stop, columns.stop)
-        return scores[:, top:bottom, left:right]
 
     def row_strips(self, rank: int, rows: slice) -> list[slice]:
         """Runs of rows that fit the cache, yet are tall enough for a product of this rank."""
         step = max((1 << 17) // self.picture.width, min(rank, 256) // 2)
-        runs = strips(rows.stop - rows.start, -(-max(step, 1) // patches.SIDE) * patches.SIDE)
+        side = self.layout.patch_side
+        runs = strips(rows.stop - rows.start, -(-max(step, 1) // side) * side)
         return [slice(rows.start + run.start, rows.start + run.stop) for run in runs]
 
     def reconstruct(self, rank: int, progress: Progress = unwatched) -> Array:
         """The picture at this rank, with the shape and type of `picture.pixels`."""
         picture = self.picture
-        if self._index(rank) + 1 == full_rank(picture, self.method):
+        if self._index(rank) + 1 == self.layout.full_rank(picture):
             # Nothing is discarded, and a product would only add rounding to floats.
             return picture.pixels.copy()
         pixels = np.empty_like(picture.pixels)
@@ -232,51 +226,25 @@ def decompose_picture(
 ) -> Decomposition:
     """Decompose every channel at full resolution. `rough` trades 0.2 dB for a quick preview."""
     checks.one_of("method", method, METHODS)
-    color = DEFAULT_COLORS[method] if color is None else color
+    color = METHODS[method].default_color if color is None else color
     checks.one_of("color", color, COLORS)
-    full = full_rank(picture, method)
+    layout = METHODS[method].layout
+    full = layout.full_rank(picture)
     rank = full if max_rank is None else min(checks.whole_number("max_rank", max_rank), full)
     # With principal colours, one channel may hold all the components that a rank keeps.
     count = min(rank * picture.channels, full) if color == "principal" else rank
-    _check_feasible(picture, method, count)
+    check_magnitude(picture)
+    require_memory(
+        layout.working_numbers(picture, count) * working_type(picture.pixels).itemsize,
+        f"Decomposing {picture.width} x {picture.height} pixels",
+    )
 
     axes = principal_axes(picture.pixels) if color == "principal" else np.eye(picture.channels)
-    if method == "patch":
-        channels = [each.truncated(count) for each in patches.solve(picture.pixels, axes, progress)]
-    else:
-        channels = _solve_channels(picture, axes, method == "pca", count, rough, progress)
+    channels = layout.solve(picture, axes, count, METHODS[method].is_centred, rough, progress)
     return Decomposition(picture, method, color, axes, tuple(channels), rank)
 
 
-def _solve_channels(
-    picture: Picture, axes: Array, centre: bool, count: int, rough: bool, progress: Progress
-) -> list[Factors]:
-    done = [0.0] * picture.channels
-
-    def solve(channel: int) -> Factors:
-        def report(share: float) -> None:
-            done[channel] = share
-            progress(sum(done) / len(done))
-
-        report(0)
-        matrix, mean = channel_matrix(picture.pixels, axes, channel), None
-        if centre:
-            mean = matrix.mean(axis=0, dtype=np.float64).astype(matrix.dtype)
-            matrix -= mean
-        factors = solvers.solve(matrix, count, report, rough=rough)
-        report(1)
-        return replace(factors, mean=mean)
-
-    return in_threads(solve, range(picture.channels), _channels_at_once(picture))
-
-
-def _channels_at_once(picture: Picture) -> int:
-    """A thread a channel beats BLAS's own threads, unless cores abound or memory is the limit."""
-    is_large = picture.height * picture.width > 3_000_000
-    return 1 if is_large and (picture.is_deep or CORES >= 6) else picture.channels
-
-
-def _check_feasible(picture: Picture, method: str, count: int) -> None:
+def check_magnitude(picture: Picture) -> None:
     if picture.pixels.itemsize > 2:
         largest = float(np.abs(picture.extremes).max())
         most = 1e100 if picture.pixels.dtype.kind == "f" else 2**53
@@ -284,14 +252,3 @@ def _check_feasible(picture: Picture, method: str, count: int) -> None:
             raise ArgumentError(
                 f"Values that reach {largest:.0e} are beyond float64 arithmetic. Rescale them."
             )
-    area, short = picture.height * picture.width, min(picture.height, picture.width)
-    if method == "patch":
-        numbers = area * picture.channels
-    else:
-        factors = count * (picture.height + picture.width)
-        workspace = area + 3 * min(short, 6 * count) * short
-        numbers = picture.channels * factors // 2 + _channels_at_once(picture) * workspace
-    require_memory(
-        numbers * working_type(picture.pixels).itemsize,
-        f"Decomposing {picture.width} x {picture.height} pixels",
-    )

@@ -2,7 +2,7 @@
 
 numpy's `eigh` always works in float64, and scipy's would freeze the window, so LAPACK is called
 through the pointers that scipy exports for Cython. Taking `syevd`'s three steps one by one also
-allows progress reports, and wider blocks in the last step.
+allows progress reports, and wider blocks in the last step, which measured faster than either.
 """
 
 import ctypes

@@ -1,4 +1,7 @@
-"""How close two pictures are. Pixels under full transparency do not count."""
+"""How close two pictures are. Pixels under full transparency do not count.
+
+SSIM is written here because it measured faster than scikit-image's.
+"""
 
 from functools import cache
 
@@ -22,14 +25,18 @@ def decibels(mean_squared_error: float | Array, peak: float) -> Array:
 def psnr(reference: Picture, pixels: Array) -> float:
     """Over all channels, against `reference.peak`; infinite if the pixels are the same."""
     dtype = working_type(reference.pixels)
+    # Errors in very large or very small floats have no squares, so they are taken in peaks.
+    unit = reference.peak if pixels.dtype == np.float64 else 1
 
-    def squared_error(band: slice) -> float:
+    def squared_error(part: slice) -> float:
         total = 0.0
-        for rows in strips(band.stop - band.start, (1 << 15) // reference.width):
-            error = pixels[band][rows].astype(dtype)
-            error -= reference.pixels[band][rows]
+        for rows in strips(part.stop - part.start, (1 << 15) // reference.width):
+            error = pixels[part][rows].astype(dtype)
+            error -= reference.pixels[part][rows]
             if reference.alpha is not None:
-                error[reference.alpha[band][rows] == 0] = 0
+                error[reference.alpha[part][rows] == 0] = 0
+            if unit != 1:
+                error /= unit
             total += float(np.vdot(error, error))
         return total
 
@@ -37,7 +44,7 @@ def psnr(reference: Picture, pixels: Array) -> float:
     count = pixels.size
     if reference.alpha is not None:
         count = max(1, int(np.count_nonzero(reference.alpha))) * reference.channels
-    return float(decibels(total / count, reference.peak))
+    return float(decibels(total / count, reference.peak / unit))
 
 
 def ssim(reference: Picture, pixels: Array) -> float:
@@ -47,7 +54,7 @@ def ssim(reference: Picture, pixels: Array) -> float:
     black = reference.extremes[0] if reference.is_deep else 0.0
     peak = reference.peak
 
-    def band_sums(rows: slice) -> tuple[float, int]:
+    def strip_sums(rows: slice) -> tuple[float, int]:
         total, count = 0.0, 0
         for columns in strips(width, 2048):
             area = np.s_[
@@ -64,7 +71,7 @@ def ssim(reference: Picture, pixels: Array) -> float:
             total, count = total + float(similarity.sum()), count + similarity.size
         return total, count
 
-    total, count = np.sum(in_threads(band_sums, strips(height, _TILE)), axis=0)
+    total, count = np.sum(in_threads(strip_sums, strips(height, _TILE)), axis=0)
     return float(total / count) if count else 1.0
 
 

@@ -7,9 +7,9 @@ each with one BLAS thread, keep every core busy through the steps that BLAS runs
 import os
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -27,41 +27,48 @@ _this_thread = threading.local()
 @cache
 def _blas_pools(scipy_is_loaded: bool) -> Any:
     """Searching the loaded libraries is slow, so it is repeated only when scipy adds its own."""
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 class _BlasLimit:
     """One thread for BLAS. The limit is process-wide, so the last holder out restores it."""
 
     def __init__(self) -> None:
+        self._before: dict[str, tuple[Any, int]] = {}
+        self._forget_holders()
+        if sys.platform != "win32":
+            # A forked child has none of the threads that hold the lock or the limit.
+            os.register_at_fork(after_in_child=self._forget_holders)
+
+    def _forget_holders(self) -> None:
         self._lock = threading.Lock()
-        self._holders = 0
-        self._limited: set[Any] = set()
-        self._restore = ExitStack()
+        self._holders: set[object] = set()
 
     @contextmanager
     def hold(self) -> Iterator[None]:
+        holder = object()
         try:
             with self._lock:
-                self._holders += 1
-                if self._holders == 1:
-                    # threadpoolctl obeys only the thread that set the first limit.
-                    self._keeper = ThreadPoolExecutor(1)
-                self._keeper.submit(self._apply).result()
+                self._holders.add(holder)
+                pools = _blas_pools("scipy.linalg.cython_lapack" in sys.modules)
+                new = [pool for pool in pools if pool.filepath not in self._before]
+                self._before |= {pool.filepath: (pool, pool.num_threads) for pool in new}
+                _resize([(pool, 1) for pool in new])
             yield
         finally:
             with self._lock:
-                self._holders -= 1
+                self._holders.discard(holder)
                 if not self._holders:
-                    self._limited.clear()
-                    self._keeper.submit(self._restore.close)
-                    self._keeper.shutdown()
+                    _resize(list(self._before.values()))
+                    self._before.clear()
 
-    def _apply(self) -> None:
-        pools = _blas_pools("scipy.linalg.cython_lapack" in sys.modules)
-        if pools not in self._limited:
-            self._limited.add(pools)
-            self._restore.enter_context(pools.limit(limits=1))
+
+def _resize(sizes: list[tuple[Any, int]]) -> None:
+    """In a thread that then ends: threadpoolctl obeys only one thread for as long as it lives."""
+    if sizes := [(pool, size) for pool, size in sizes if pool.num_threads != size]:
+        setter = threading.Thread(target=lambda: [pool.set_num_threads(n) for pool, n in sizes])
+        setter.start()
+        setter.join()
 
 
 single_threaded_blas = _BlasLimit().hold
@@ -83,9 +90,40 @@ def in_threads(
     items = list(items)
     if len(items) < 2 or threads < 2 or is_worker():
         return [work(item) for item in items]
-    pool = ThreadPoolExecutor(min(threads, len(items)), initializer=keep_to_this_thread)
-    with single_threaded_blas(), pool:
-        return list(pool.map(work, items))
+    waiting, results = deque(enumerate(items)), dict[int, Result]()
+    errors: list[BaseException] = []
+
+    def serve() -> None:
+        keep_to_this_thread()
+        while True:
+            try:
+                index, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[index] = work(item)
+            except BaseException as error:
+                errors.append(error)
+                waiting.clear()
+
+    # Plain threads, since an executor refuses work once the main thread has ended.
+    workers = [threading.Thread(target=serve) for _ in range(min(threads, len(items)))]
+    with single_threaded_blas():
+        try:
+            for step in (threading.Thread.start, threading.Thread.join):
+                for worker in workers:
+                    step(worker)
+        finally:
+            waiting.clear()
+    if errors:
+        raise errors.pop(0)
+    return [results[index] for index in range(len(items))]
+
+
+def in_strips(work: Callable[[slice], None], array: Any, rows: int | None = None) -> None:
+    """Call `work` with each run of the array's rows, in threads if the array is large."""
+    runs = strips(len(array), rows or 250_000 // array[0].size)
+    in_threads(work, runs, CORES if array.size > 2_000_000 else 1)
 
 
 def strips(length: int, step: int) -> list[slice]:

@@ -18,7 +18,7 @@ _TOO_LARGE = "table has values too large to square. Rescale them."
 
 @dataclass(frozen=True, eq=False)
 class SVD:
-    """The matrix is `u @ diag(s) @ vt`."""
+    """The matrix is `u @ diag(s) @ vt`. A `k` outside 1 to `len(s)` raises `ArgumentError`."""
 
     u: Array
     s: Array
@@ -65,18 +65,23 @@ class PCA:
     variance_ratios: Array
 
     def project(self, rows: ArrayLike) -> Array:
-        """The scores of one sample, or of a table of them."""
+        """The scores of one sample or a table of them. ArgumentError if the columns differ."""
         samples = _samples(rows, "rows", len(self.mean), len(self.mean))
         return np.asarray((samples - self.mean) @ self.components.T)
 
     def reconstruct(self, scores: ArrayLike) -> Array:
-        """The samples with these scores on the leading components."""
+        """The samples with these scores on the leading components. ArgumentError if too many."""
         kept = _samples(scores, "scores", 1, len(self.components))
         return np.asarray(kept @ self.components[: kept.shape[-1]] + self.mean)
 
 
 def svd(matrix: ArrayLike) -> SVD:
-    """The thin singular value decomposition of a 2-D array."""
+    """Return the thin singular value decomposition of `matrix`, a 2-D array, in float64.
+
+    Raises:
+        ArgumentError: it is empty, not 2-D, or holds anything but finite real numbers.
+        LimitError: there is too little memory.
+    """
     values = _table(matrix, "matrix")
     _require_finite(values, "matrix")
     require_memory(8 * (4 * values.size + 4 * min(values.shape) ** 2), "This SVD")
@@ -86,7 +91,11 @@ def svd(matrix: ArrayLike) -> SVD:
 
 
 def pca(table: ArrayLike, n_components: int | None = None) -> PCA:
-    """Principal component analysis of a 2-D array whose rows are samples."""
+    """Return the principal components of `table`, a 2-D array whose rows are samples.
+
+    `n_components` is how many to keep: all by default. The errors are those of `svd`, and an
+    `ArgumentError` for fewer than two rows or too many components.
+    """
     values = _table(table, "table")
     samples, features = values.shape
     if samples < 2:

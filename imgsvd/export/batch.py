@@ -1,5 +1,6 @@
 """Running many exports at once, a core each, within the memory that is free."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -21,13 +22,15 @@ from typing import Protocol
 
 import numpy as np
 
-from imgsvd import files
 from imgsvd.core import memory, parallel
 from imgsvd.errors import ImgsvdError, LimitError, ReadError
-from imgsvd.export.pipeline import export, stop_saving
+from imgsvd.export.pipeline import export
 from imgsvd.export.plan import Task
 from imgsvd.export.report import Report
 from imgsvd.export.target import Target
+from imgsvd.files.formats import format_for
+from imgsvd.files.reading import read
+from imgsvd.files.saving import stop_saving
 from imgsvd.progress import Cancelled, Progress, unwatched
 from imgsvd.units import format_change, format_size
 
@@ -143,20 +146,27 @@ def _attempt(task: Task, target: Target, overwrite: bool, progress: Progress) ->
     if task.refusal:
         return Outcome(task, error=task.refusal)
     try:
-        picture = files.read(task.source)
+        picture = read(task.source)
         has_alpha = picture.alpha is not None
         destination = task.if_alpha if task.if_alpha and has_alpha else task.destination
         with suppress(OSError):  # The export explains a folder that is still missing.
             destination.parent.mkdir(parents=True, exist_ok=True)
-        report = export(picture, destination, target, overwrite=overwrite, progress=progress)
+        order = target.for_format(format_for(destination))
+        report = export(picture, destination, order, overwrite=overwrite, progress=progress)
     except Cancelled:
         raise
     except Exception as error:  # Whatever one file does, the rest go on.
-        message = str(error) if isinstance(error, ImgsvdError) else repr(error)
-        if not (isinstance(error, ReadError) or message.startswith(str(task.source))):
-            message = f"{task.source}: {message}"
-        return Outcome(task, None, message, isinstance(error, LimitError | MemoryError))
+        if not isinstance(error, ImgsvdError | MemoryError):
+            logging.getLogger("imgsvd").exception("A fault in imgsvd, on %r", str(task.source))
+        return failure(task, error)
     return Outcome(task, report)
+
+
+def failure(task: Task, error: Exception) -> Outcome:
+    message = str(error) if isinstance(error, ImgsvdError) else repr(error)
+    if not (isinstance(error, ReadError) or message.startswith(str(task.source))):
+        message = f"{task.source}: {message}"
+    return Outcome(task, None, message, isinstance(error, LimitError | MemoryError))
 
 
 def summary(outcomes: Sequence[Outcome]) -> str:

@@ -5,19 +5,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from imgsvd import codec, files
 from imgsvd.core import metrics
 from imgsvd.core.decomposition import Decomposition
+from imgsvd.core.methods import COSINE, SVD
 from imgsvd.core.parallel import in_threads, strips
 from imgsvd.errors import TargetError, WriteError
+from imgsvd.export.isvd import IsvdSearch
 from imgsvd.export.pipeline import prepare
-from imgsvd.export.quality import at_quality
+from imgsvd.export.pixel_formats import attempt
 from imgsvd.export.target import Target
+from imgsvd.files.conversion import conform
+from imgsvd.files.formats import AVIF, JPEG, WEBP, Format
 from imgsvd.picture import Array, Picture, store_rounded
-from imgsvd.progress import Progress, stage
+from imgsvd.progress import OpenEnded, Progress, stage
 
-ISVD_CODINGS = {".isvd patch": "patch", ".isvd whole-image": "svd"}
-STANDARD_FORMATS = {format.name: format for format in (files.JPEG, files.WEBP, files.AVIF)}
+ISVD_CODINGS = {".isvd cosine": COSINE, ".isvd whole-image": SVD.name}
+STANDARD_FORMATS = {format.name: format for format in (JPEG, WEBP, AVIF)}
 
 _QUALITIES = [3, 15, 35, 60, 80, 93]
 
@@ -32,29 +35,31 @@ class Point:
 def measure_points(decomposition: Decomposition, progress: Progress) -> Iterator[Point]:
     """Encode the picture at several settings of every coding, the quickest coding first."""
     picture = decomposition.picture
-    names = ["JPEG", ".isvd patch", "WebP", ".isvd whole-image", "AVIF"]
+    names = ["JPEG", ".isvd cosine", "WebP", ".isvd whole-image", "AVIF"]
     for index, name in enumerate(names):
         report = stage(progress, index / len(names), (index + 1) / len(names))
         if name in ISVD_CODINGS:
-            method = ISVD_CODINGS[name]
-            points = codec.rate_curve(picture, method, decomposition=decomposition, progress=report)
+            trials = IsvdSearch(picture, decomposition, OpenEnded(report)).curve(ISVD_CODINGS[name])
+            points: Iterator[tuple[int, float]] = (
+                (len(each.data), each.score()) for each in trials
+            )
         else:
             points = _standard_curve(picture, STANDARD_FORMATS[name], report)
         yield from (Point(name, size, psnr) for size, psnr in points)
 
 
 def _standard_curve(
-    picture: Picture, format: files.Format, progress: Progress
+    picture: Picture, format: Format, progress: Progress
 ) -> Iterator[tuple[int, float]]:
     try:
-        conformed = files.conform(_unflattened(picture, format), format)
+        conformed = conform(_unflattened(picture, format), format)
     except WriteError:
         return  # A side is too long for this format, so it has no curve.
 
     def measure(quality: int) -> tuple[int, float]:
         progress(_QUALITIES.index(quality) / len(_QUALITIES))
-        candidate = at_quality(conformed, conformed, format, quality)
-        return len(candidate.data), metrics.psnr(picture, _restored(candidate.pixels(), picture))
+        trial = attempt(conformed, conformed, format, format.modes[0], quality)
+        return len(trial.data), metrics.psnr(picture, _restored(trial.pixels, picture))
 
     for pair in strips(len(_QUALITIES), 2):
         yield from in_threads(measure, _QUALITIES[pair])
@@ -77,17 +82,17 @@ def sizes_at(curves: Mapping[str, Sequence[Point]], psnr: float) -> dict[str, fl
 
 def jpeg_within(picture: Picture, size: int, progress: Progress) -> tuple[Picture, Point]:
     """The best JPEG of this size, or the smallest there is if none is that small."""
-    source = _unflattened(picture, files.JPEG)
+    source = _unflattened(picture, JPEG)
     try:
-        result = prepare(source, files.JPEG, Target(size=size), progress=progress)
+        result = prepare(source, Target(size=size).for_format(JPEG), progress=progress)
     except TargetError:
-        result = prepare(source, files.JPEG, Target(quality=1), progress=progress)
+        result = prepare(source, Target(quality=1).for_format(JPEG), progress=progress)
     pixels = _restored(result.decoded.pixels, picture)
-    point = Point(files.JPEG.name, result.report.bytes, metrics.psnr(picture, pixels))
+    point = Point(JPEG.name, result.report.bytes, metrics.psnr(picture, pixels))
     return replace(picture, pixels=pixels), point
 
 
-def _unflattened(picture: Picture, format: files.Format) -> Picture:
+def _unflattened(picture: Picture, format: Format) -> Picture:
     """Flattening onto white would change the picture that is being compared."""
     return picture if format.holds_alpha else replace(picture, alpha=None)
 

@@ -1,10 +1,9 @@
 """A picture's values as 8-bit sRGB, for the screen and for slides."""
 
-from functools import cached_property
-
-from imgsvd import files
-from imgsvd.core.packing import OPAQUE, Levels, stretch
-from imgsvd.core.viewport import Viewport
+from imgsvd.core.view.packing import OPAQUE, Levels, stretch
+from imgsvd.core.view.viewport import Viewport
+from imgsvd.files.color.screen import display_transform
+from imgsvd.lazy import lazy
 from imgsvd.picture import Array, Picture, opaque_value
 
 
@@ -13,14 +12,14 @@ class Display:
 
     def __init__(self, picture: Picture, viewport: Viewport) -> None:
         self.picture, self.viewport = picture, viewport
-        self._to_srgb = files.display_transform(picture)
+        self._to_srgb = display_transform(picture)
         self._stretched: tuple[Levels, Array] | None = None
 
-    @cached_property
+    @lazy
     def planes(self) -> Array:
         return self.viewport.shrink(self.picture.pixels)
 
-    @cached_property
+    @lazy
     def alpha(self) -> Array | None:
         """In its place in a packed pixel."""
         alpha = self.picture.alpha

@@ -75,4 +75,4 @@ class _Decoder(ImageFile.PyDecoder):
 
 
 def _save(image: Image.Image, file: IO[bytes], _filename: str | bytes) -> None:
-    file.write(prepare(read(image), ISVD, Target.of(image.encoderinfo)).data)
+    file.write(prepare(read(image), Target.of(image.encoderinfo).for_format(ISVD)).data)

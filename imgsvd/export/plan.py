@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from imgsvd import files
+from imgsvd.files.formats import JPEG, PNG, Format
+from imgsvd.files.reading import identify
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
@@ -51,7 +52,7 @@ def _walk(folder: Path, output: Path | None) -> Iterator[Input]:
     yield from (Input(Path(each.filename), Path(Path(each.filename).name)) for each in unreadable)
 
 
-def plan(inputs: Sequence[Input], output: Path, format: files.Format | None) -> list[Task]:
+def plan(inputs: Sequence[Input], output: Path, format: Format | None) -> list[Task]:
     """Without a format each file keeps its own, or else becomes JPEG, or PNG if it has alpha."""
     extensions = {each: _extensions(each.path, format) for each in inputs}
     sources = {_identity(each.path) for each in inputs} - {None}
@@ -76,14 +77,14 @@ def plan(inputs: Sequence[Input], output: Path, format: files.Format | None) -> 
     return [tasks[each] for each in inputs]
 
 
-def _extensions(path: Path, format: files.Format | None) -> list[str]:
-    """None for what is no image: it will fail, and should not cost an image its name."""
-    own = files.identify(path)
+def _extensions(path: Path, format: Format | None) -> list[str]:
+    """Empty if the file is no image: it will fail, so it claims no name."""
+    own = identify(path)
     if own is None:
         return []
-    format = format or next((each for each in files.WRITABLE if each.name == own), None)
+    format = format or (own if own.is_writable else None)
     if format is None:
-        return [files.JPEG.extensions[0], files.PNG.extensions[0]]
+        return [JPEG.extensions[0], PNG.extensions[0]]
     return [path.suffix if path.suffix.lower() in format.extensions else format.extensions[0]]
 
 

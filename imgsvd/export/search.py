@@ -1,105 +1,67 @@
-"""Turning one whole-number knob until a file meets its target, in few tries."""
+"""Finding the setting at which an encoder just meets a goal, in few tries."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
-import numpy as np
+from imgsvd.export.goal import Goal, Trial
 
-from imgsvd import files
-from imgsvd.core import metrics
-from imgsvd.errors import TargetError
-from imgsvd.export.target import Target
-from imgsvd.picture import Array, Picture
+_MOST_TRIES = 28
+_WIDEST_SLACK = 4.5
 
 
-@dataclass(eq=False)
-class Candidate:
-    """An encoded file. It is decoded only if somebody asks how good it is."""
+@dataclass(frozen=True)
+class Knob:
+    """An encoder's setting. A higher one gives a better and larger file."""
 
-    data: bytes
-    reference: Picture
-    known_pixels: Array | None = None
-    rank: int | None = None
-    method: str | None = None
-    color: str | None = None
-    quality: int | None = None
-
-    def pixels(self) -> Array:
-        if self.known_pixels is None:
-            pixels = files.decode(self.data, "the encoded file").pixels
-            if pixels.ndim > self.reference.pixels.ndim:
-                # A format with no grey mode repeats the one channel.
-                pixels = np.ascontiguousarray(pixels[..., 1])
-            self.known_pixels = pixels
-        return self.known_pixels
-
-    @cached_property
-    def psnr(self) -> float:
-        return metrics.psnr(self.reference, self.pixels())
-
-    def meets(self, target: Target) -> bool:
-        if target.psnr is not None:
-            return self.psnr >= target.psnr
-        return target.size is None or len(self.data) <= target.size
-
-    def excess(self, target: Target) -> float:
-        """How far the knob is above where the target is just met. Near linear in most knobs."""
-        if target.psnr is not None:
-            return math.inf if self.psnr == math.inf else self.psnr - target.psnr
-        assert target.size is not None
-        return math.log(len(self.data) / (target.size + 0.5))
-
-    def merit(self, target: Target) -> tuple[bool, float, float]:
-        """Orders files from worst to best: by meeting the target, else by coming close to it."""
-        meets = self.meets(target)
-        if meets == (target.psnr is not None):
-            return meets, -len(self.data), 0
-        return meets, self.psnr, -len(self.data)
+    attempt: Callable[[float], Trial]
+    low: float
+    high: float
+    span: float = 1
+    """How far it must be turned to halve the encoder's step, roughly."""
+    is_whole: bool = False
 
 
-def best_of(candidates: Iterable[Candidate], target: Target, format: files.Format) -> Candidate:
-    best = max(candidates, key=lambda candidate: candidate.merit(target))
-    if best.meets(target):
-        return best
-    if target.psnr is not None:
-        raise TargetError(
-            f"{format.name} reaches at best {math.floor(best.psnr * 100) / 100} dB on this "
-            f"picture, not {target.psnr:g} dB. Ask for less, or choose PNG or .isvd."
-        )
-    advice = "" if format is files.ISVD else ", or choose .isvd"
-    raise TargetError(
-        f"The smallest {format.name} reached is {len(best.data):,} bytes, "
-        f"more than {target.size:,}. Allow more{advice}."
-    )
+def search(knob: Knob, goal: Goal, guess: float) -> Trial:
+    """The trial that meets the goal most narrowly or, if none does, the one that came closest."""
+    # Along `place`, the setting or its negative, the margin falls.
+    sign = -1 if goal.size is None else 1
+    first, last = sorted((sign * knob.low, sign * knob.high))
+    passed, failed, widths = -math.inf, math.inf, [math.inf, math.inf]
+    place, slope = sign * guess, goal.slope / knob.span
+    slack, least_move = (0, 1) if knob.is_whole else (goal.slack, 1e-4)
+    best, previous, may_reopen = None, None, not knob.is_whole
+    for turn in range(_MOST_TRIES):
+        place = min(max(place, passed + least_move, first), failed - least_move, last)
+        place = round(place) if knob.is_whole else place
+        trial = knob.attempt(sign * place)
+        trial.setting, margin = sign * place, goal.margin(trial)
+        if best is None or _standing(trial, goal) > _standing(best, goal):
+            best = trial
+        passed, failed = (place, failed) if margin >= 0 else (passed, place)
+        # A coder may analyse afresh at a new step, which outdates the other end of the bracket.
+        if may_reopen and failed - passed < 0.04 and goal.margin(best) > _WIDEST_SLACK * slack:
+            passed, failed = (place, math.inf) if margin >= 0 else (-math.inf, place)
+            may_reopen, widths = False, [math.inf, math.inf]
+        is_cornered = passed == last or failed == first or failed - passed < 2 * least_move
+        if 0 <= margin < slack * min(1 + turn // 3, _WIDEST_SLACK) or is_cornered:
+            break
+        excess = min(margin, 20) - slack / 2
+        if previous is not None:
+            slope = max((previous[1] - excess) / (place - previous[0]), slope / 4)
+        previous = place, excess
+        place += min(max(excess / slope, -6 * knob.span), 6 * knob.span)
+        widths.append(failed - passed)
+        is_slow = widths[-1] > widths[-3] / 2
+        if widths[-1] < math.inf and (is_slow or not passed <= place <= failed):
+            place = (passed + failed) / 2
+    assert best is not None
+    return best
 
 
-def turn_knob(
-    attempt: Callable[[int], Candidate], target: Target, highest: int, guess: int, stride: int = 1
-) -> tuple[int, Candidate]:
-    """Find the setting, from 1 to `highest`, where a rising knob just meets the target.
-
-    If none does, the result is the nearest end. `stride` is how far off `guess` may well be.
-    """
-    below, above = 0, highest + 1
-    nearest: dict[bool, tuple[int, Candidate]] = {}
-    setting, last = min(max(guess, 1), highest), None
-    widths = [math.inf, math.inf]
-    while above - below > 1:
-        candidate = attempt(setting)
-        excess = candidate.excess(target)
-        below, above = (below, setting) if excess >= 0 else (setting, above)
-        nearest[candidate.meets(target)] = setting, candidate
-
-        slope = (excess - last[1]) / (setting - last[0]) if last else math.nan
-        step = -excess / slope if 0 < slope < math.inf else math.copysign(stride, -excess)
-        last, stride = (setting, excess), 3 * stride
-        if len(nearest) < 2:
-            step = min(max(step, -3 * stride), 3 * stride)
-        else:
-            widths.append(above - below)
-            if widths[-1] > widths[-3] / 2 or not below < setting + step < above:
-                step = (above + below) / 2 - setting
-        setting = min(max(round(setting + step), below + 1), above - 1)
-    return nearest.get(True) or nearest[False]
+def _standing(trial: Trial, goal: Goal) -> tuple[bool, float, float]:
+    """Ranks one knob's trials. Of those that fit, the largest is best, and none is decoded."""
+    margin = goal.margin(trial)
+    if goal.size is None and margin >= 0:
+        return True, -len(trial.data), -trial.setting
+    return margin >= 0, -abs(margin), trial.setting

@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.packing import Levels, unpack
-from imgsvd.core.render import Renderer
-from imgsvd.core.viewport import Viewport
+from imgsvd.core.view.packing import Levels, unpack
+from imgsvd.core.view.render import Renderer
+from imgsvd.core.view.viewport import Viewport
 from imgsvd.export.display import Display
 from imgsvd.progress import Progress, stage
 from imgsvd.units import format_psnr, format_share
@@ -82,7 +82,7 @@ def _panels(
     picture = decomposition.picture
     scale = longest / max(picture.height, picture.width)
     whole = slice(0, picture.height), slice(0, picture.width)
-    viewport = Viewport.of(*whole, scale, decomposition.method == "patch")
+    viewport = Viewport.of(*whole, scale, decomposition.layout.patch_side)
     renderer, display = Renderer(decomposition, viewport), Display(picture, viewport)
     # A viewport of patches may reach past the picture's edge.
     spans = (viewport.columns, picture.width), (viewport.rows, picture.height)

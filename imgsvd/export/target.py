@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from imgsvd import files
 from imgsvd.core import checks
-from imgsvd.core.decomposition import COLORS, METHODS
+from imgsvd.core.methods import COLORS, COSINE, METHODS
 from imgsvd.errors import ArgumentError
+from imgsvd.export.goal import Goal
+from imgsvd.files.formats.record import Format, Holds
 
 DEFAULT_QUALITY = 90
 DEFAULT_PSNR = 35.0
@@ -46,7 +47,7 @@ class Target:
         if self.size is not None:
             checks.whole_number("size, in bytes,", self.size)
         if self.method is not None:
-            checks.one_of("method", self.method, METHODS)
+            checks.one_of("method", self.method, (*METHODS, COSINE))
         if self.color is not None:
             checks.one_of("color", self.color, COLORS)
         if self.quality is not None:
@@ -63,19 +64,28 @@ class Target:
         return self.rank is not None or self.energy is not None
 
     @property
+    def goal(self) -> Goal:
+        return Goal(least=self.psnr, size=self.size)
+
+    @property
     def is_empty(self) -> bool:
         return not (self.uncut or self._given("rank", "energy", "psnr", "size", "quality"))
 
-    def for_format(self, format: files.Format) -> "Target":
+    def for_format(self, format: Format) -> "Order":
         """Check the options against a format, and fill in its default."""
         if self.quality is not None and not format.has_quality:
             raise ArgumentError(
                 f"quality has no effect on {format.name}, only on JPEG, WebP and AVIF. "
                 "Give a rank, energy, psnr or size instead."
             )
+        is_isvd = format.holds is Holds.CODED_PICTURE
+        if self.method == COSINE and (self.names_a_rank or not is_isvd):
+            raise ArgumentError(
+                "cosine is a coding of .isvd, for a psnr or a size. It has no rank."
+            )
         if self.is_empty:
-            if format is files.ISVD:
-                return replace(self, psnr=DEFAULT_PSNR)
+            if is_isvd:
+                return Order(format, replace(self, psnr=DEFAULT_PSNR))
             choices = "psnr, size or quality" if format.has_quality else "psnr or size"
             raise ArgumentError(f"{format.name} needs a target. Give a rank, energy, {choices}.")
         idle = self._given("method", "color")
@@ -84,4 +94,12 @@ class Target:
                 f"{' and '.join(idle)} would have no effect: without a rank or an energy, "
                 f"{format.name} is compressed by its own encoder and no rank is cut."
             )
-        return self
+        return Order(format, self)
+
+
+@dataclass(frozen=True)
+class Order:
+    """A format, with a target that has been checked against it."""
+
+    format: Format
+    target: Target

@@ -5,35 +5,29 @@ from typing import Any
 
 import numpy as np
 
+from imgsvd.core.parallel import in_strips
 from imgsvd.errors import WriteError
-from imgsvd.files import color
-from imgsvd.files.bands import in_bands
-from imgsvd.files.formats import WRITABLE, Format
+from imgsvd.files.color import profiles
+from imgsvd.files.formats import WRITABLE
+from imgsvd.files.formats.record import Format
 from imgsvd.picture import Array, Picture, as_planes, full_scale, opaque_value, store_rounded
 
 
-def conform(picture: Picture, format: Format, pixels: Array | None = None) -> Picture:
-    """The picture as `format` must hold it, with notes on this conversion only.
-
-    `pixels`, an approximation of the picture's own, take their place and are scaled as they are.
-    """
-    check_sides(picture, format)
-    pixels = picture.pixels if pixels is None else pixels
-    alpha, notes = picture.alpha, []
+def conform(picture: Picture, format: Format) -> Picture:
+    """The picture as `format` must hold it, with notes on this conversion only."""
+    _check_sides(picture, format)
+    pixels, alpha, notes = picture.pixels, picture.alpha, []
     dtype, levels = _stored_type(picture, format)
     if levels:
         bits = 8 * dtype.itemsize
         notes.append(
             f"values from {levels[0]:g} to {levels[1]:g} scaled to {bits} bits for {format.name}"
         )
-    matte = None
     if alpha is not None and not format.holds_alpha:
         if alpha.min() < opaque_value(alpha):
-            matte = alpha
             notes.append(f"transparency flattened onto white for {format.name}")
         alpha = None
-    if pixels.dtype != dtype or matte is not None:
-        pixels = _scaled(pixels, dtype, levels or (0, full_scale(dtype)), matte)
+    pixels = conform_pixels(picture, format, pixels)
     # Beside signed or wider integers, alpha keeps its own range.
     has_opaque_value = dtype.kind == "f" or dtype in (np.uint8, np.uint16)
     if alpha is not None and alpha.dtype != dtype and has_opaque_value:
@@ -44,7 +38,16 @@ def conform(picture: Picture, format: Format, pixels: Array | None = None) -> Pi
     return _with_fitting_metadata(result, format)
 
 
-def check_sides(picture: Picture, format: Format) -> None:
+def conform_pixels(picture: Picture, format: Format, pixels: Array) -> Array:
+    """Convert the picture's pixels, or an approximation of them, as `conform` does."""
+    dtype, levels = _stored_type(picture, format)
+    matte = None if format.holds_alpha else picture.alpha
+    if pixels.dtype == dtype and matte is None:
+        return pixels
+    return _scaled(pixels, dtype, levels or (0, full_scale(dtype)), matte)
+
+
+def _check_sides(picture: Picture, format: Format) -> None:
     side = max(picture.width, picture.height)
     if side > format.max_side:
         others = ", ".join(other.extensions[0] for other in WRITABLE if other.max_side >= side)
@@ -79,19 +82,19 @@ def _scaled(
     result = np.empty(values.shape, dtype)
 
     def convert(rows: slice) -> None:
-        band: Array = values[rows].astype(real)
-        band -= low
-        band *= white / (high - low or 1)
+        strip: Array = values[rows].astype(real)
+        strip -= low
+        strip *= white / (high - low or 1)
         if matte is not None:
-            np.clip(band, 0, white, out=band)
-            band -= white
+            np.clip(strip, 0, white, out=strip)
+            strip -= white
             opacity = np.clip(matte[rows] / opaque, 0, 1)
-            for plane in as_planes(band):
+            for plane in as_planes(strip):
                 plane *= opacity
-            band += white
-        store_rounded(band, result[rows])
+            strip += white
+        store_rounded(strip, result[rows])
 
-    in_bands(convert, values)
+    in_strips(convert, values)
     return result
 
 
@@ -102,6 +105,6 @@ def _with_fitting_metadata(picture: Picture, format: Format) -> Picture:
         notes = (*picture.notes, f"left out of {format.name}: {lost}") if lost else picture.notes
         return replace(picture, icc=None, exif=None, dpi=None, notes=notes)
     # Viewers ignore a grey profile on pixels that are stored as RGB.
-    if picture.icc and not format.holds_grey and color.is_usable(picture.icc, "gray"):
-        return replace(picture, icc=color.grey_profile_as_rgb(picture.icc))
+    if picture.icc and not format.holds_grey and profiles.is_usable(picture.icc, "gray"):
+        return replace(picture, icc=profiles.grey_profile_as_rgb(picture.icc))
     return picture

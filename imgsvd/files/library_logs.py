@@ -1,6 +1,6 @@
 """Keeping the decoders' log messages off the terminal.
 
-The filter acts only in a thread that is inside `captured_logs`, so a program that uses these
+The filter acts only in a thread that is inside `quiet_libraries`, so a program that uses these
 libraries itself still hears from them.
 """
 
@@ -9,25 +9,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_messages: ContextVar[list[str] | None] = ContextVar("messages", default=None)
-
-
-def _pass_unless_captured(record: logging.LogRecord) -> bool:
-    messages = _messages.get()
-    if messages is not None:
-        messages.append(record.getMessage())
-    return messages is None
-
+_is_quiet = ContextVar("is_quiet", default=False)
 
 for _library in ("imagecodecs", "tifffile"):
-    logging.getLogger(_library).addFilter(_pass_unless_captured)
+    logging.getLogger(_library).addFilter(lambda _: not _is_quiet.get())
 
 
 @contextmanager
-def captured_logs() -> Iterator[list[str]]:
-    messages: list[str] = []
-    token = _messages.set(messages)
+def quiet_libraries() -> Iterator[None]:
+    token = _is_quiet.set(True)
     try:
-        yield messages
+        yield
     finally:
-        _messages.reset(token)
+        _is_quiet.reset(token)

@@ -1,11 +1,10 @@
-"""Pillow's images: those that a caller hands over, and BMP and GIF files.
+"""Pillow's images: those that a caller hands over, and the files that it reads for us.
 
 Files are opened through their plugin's class. `Image.open` would try other formats too, and apply
 a pixel limit that can only be changed for the whole process.
 """
 
 import os
-import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,9 +13,9 @@ from typing import TypeVar
 import numpy as np
 from PIL import Image, ImageFile
 
-from imgsvd.files import exif
-from imgsvd.files.bands import in_bands
+from imgsvd.core.parallel import in_strips
 from imgsvd.files.content import Content, CutShortError, check_size, stream
+from imgsvd.files.metadata import exif
 from imgsvd.files.raster import Raster
 from imgsvd.picture import Array
 
@@ -24,8 +23,6 @@ _File = TypeVar("_File", bound=ImageFile.ImageFile)
 
 _SPACES = {"CMYK": "cmyk", "LAB": "lab"}
 _PLAIN_MODES = {"1": "L", "RGBX": "RGB", "YCbCr": "RGB", "HSV": "RGB", "P": "RGB", "PA": "RGBA"}
-_BMP_FILE_HEADER, _BMP_V5_HEADER = 14, 124
-_BMP_BIT_FIELDS = (b"\3\0\0\0", b"\6\0\0\0")
 
 
 def open_strictly(plugin: type[_File], content: Content) -> _File:
@@ -40,45 +37,6 @@ def open_strictly(plugin: type[_File], content: Content) -> _File:
     image = plugin(file)
     image.load_read = read_or_fail  # type: ignore[attr-defined]
     return image
-
-
-def read_bmp(content: Content) -> Raster:
-    from PIL.BmpImagePlugin import BmpImageFile
-
-    try:
-        image = open_strictly(BmpImageFile, content)
-    except OSError:
-        if content[30:34] not in _BMP_BIT_FIELDS:
-            raise
-        # Pillow knows only the common bit fields.
-        import imagecodecs
-
-        width, height = struct.unpack_from("<ii", content, 18)
-        check_size(width, abs(height), 4)
-        has_alpha_mask = content[_BMP_FILE_HEADER] >= 56 or content[30] == 6
-        raster = Raster(imagecodecs.bmp_decode(content)[..., : 3 + has_alpha_mask])
-    else:
-        raster = from_image(image)
-    if content[_BMP_FILE_HEADER] == _BMP_V5_HEADER and content[70:74] == b"DEBM":
-        offset, length = struct.unpack_from("<II", content, 126)
-        raster.icc = content[_BMP_FILE_HEADER + offset : _BMP_FILE_HEADER + offset + length]
-    return raster
-
-
-def read_gif(content: Content) -> Raster:
-    from PIL.GifImagePlugin import GifImageFile
-
-    width, height = struct.unpack_from("<HH", content, 6)
-    check_size(width, height, 4)
-    image = open_strictly(GifImageFile, content)
-    raster = from_image(image)
-    raster.from_palette = True
-    raster.note_first_of(image.n_frames, "frames")
-    if content[-2:] != b"\0;":
-        # Without its trailer the file may be cut short, which only the last frame can tell.
-        image.seek(image.n_frames - 1)
-        image.load()
-    return raster
 
 
 def from_image(image: Image.Image) -> Raster:
@@ -125,7 +83,7 @@ def to_array(image: Image.Image, mode: str | None = None) -> Array:
 
     first = strip(slice(0, 1))
     array = np.empty((image.height, *first.shape[1:]), first.dtype)
-    in_bands(copy, array)
+    in_strips(copy, array)
     return array
 
 

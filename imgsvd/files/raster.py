@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from imgsvd.core.parallel import strips
+from imgsvd.core.parallel import in_strips, strips
 from imgsvd.errors import ReadError
-from imgsvd.files import color, transparency
-from imgsvd.files.bands import in_bands
-from imgsvd.files.exif import Tags
-from imgsvd.picture import Array, Picture, as_planes, full_scale, store_rounded
+from imgsvd.files import transparency
+from imgsvd.files.color import profiles
+from imgsvd.files.metadata.exif import Tags
+from imgsvd.picture import Array, Picture, as_planes, full_scale, native_type, store_rounded
 
 _TILE_SIDE = 512
 
@@ -60,10 +60,10 @@ def to_picture(raster: Raster) -> Picture:
             transparency.unpremultiply(pixels, alpha)
     if raster.space == "cmyk":
         notes.append(f"CMYK converted to sRGB {'through its' if icc else 'without a'} profile")
-        pixels, icc = color.inks_to_srgb(pixels, icc), None
+        pixels, icc = profiles.inks_to_srgb(pixels, icc), None
     elif raster.space == "lab":
         notes.append("Lab converted to sRGB")
-        pixels = color.lab_to_srgb(pixels)
+        pixels = profiles.lab_to_srgb(pixels)
     elif raster.from_palette and not icc and _is_grey(pixels, alpha):
         pixels = pixels[..., 0].copy()
     if alpha is not None:
@@ -92,7 +92,7 @@ def widen(values: Array, largest: int) -> Array:
     """Scale 0..largest to the whole range of the type. No two values merge."""
     result = np.empty_like(values)
     factor = full_scale(values.dtype) / largest
-    in_bands(lambda rows: store_rounded(values[rows] * factor, result[rows]), values)
+    in_strips(lambda rows: store_rounded(values[rows] * factor, result[rows]), values)
     return result
 
 
@@ -109,20 +109,19 @@ def _upright_pixels_and_alpha(raster: Raster, orientation: int) -> tuple[Array, 
 
 def _packed(view: Array, must_copy: bool) -> Array:
     """Contiguous, writable and in a native type that the solvers take."""
-    kind, size = view.dtype.kind, view.itemsize
-    dtype = np.dtype(f"{kind}{min(max(size, 4), 8) if kind == 'f' else size}")
+    dtype = native_type(view.dtype)
     if view.flags.c_contiguous:
         return view.astype(dtype, copy=must_copy or not view.flags.writeable).view(dtype)
     result = np.empty(view.shape, dtype)
 
     # numpy is slow on runs of three samples, and a turn misses the cache unless done in tiles.
-    def copy_band(rows: slice) -> None:
+    def copy_strip(rows: slice) -> None:
         for columns in strips(view.shape[1], _TILE_SIDE):
             tiles = as_planes(result[rows, columns]), as_planes(view[rows, columns])
             for target, source in zip(*tiles, strict=True):
                 target[...] = source
 
-    in_bands(copy_band, view, _TILE_SIDE // 2)
+    in_strips(copy_strip, view, _TILE_SIDE // 2)
     return result
 
 
@@ -138,14 +137,14 @@ def _refuse_non_finite(*arrays: Array | None) -> None:
 
 def _usable_profile(raster: Raster, pixels: Array, notes: list[str]) -> bytes | None:
     if raster.code_points:
-        color.refuse_hdr_transfer(raster.code_points[1])
+        profiles.refuse_hdr_transfer(raster.code_points[1])
     if raster.icc and raster.space != "lab":
-        color.refuse_hdr_profile(raster.icc)
-        if color.is_usable(raster.icc, raster.space or color.space_of(pixels)):
+        profiles.refuse_hdr_profile(raster.icc)
+        if profiles.is_usable(raster.icc, raster.space or profiles.space_of(pixels)):
             return raster.icc
         notes.append("colour profile ignored: it is damaged or for another kind of image")
     if raster.code_points:
-        return color.profile_for_code_points(*raster.code_points, is_grey=pixels.ndim == 2)
+        return profiles.profile_for_code_points(*raster.code_points, is_grey=pixels.ndim == 2)
     return None
 
 

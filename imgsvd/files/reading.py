@@ -5,20 +5,21 @@ import os
 import re
 import stat
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, Union
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import numpy as np
 
 from imgsvd.errors import ArgumentError, LimitError, ReadError
-from imgsvd.files import formats, npy
+from imgsvd.files import formats
 from imgsvd.files.content import Content, CutShortError
-from imgsvd.files.library_logs import captured_logs
-from imgsvd.files.raster import Raster, to_picture
+from imgsvd.files.formats import npy
+from imgsvd.files.formats.record import Format
+from imgsvd.files.library_logs import quiet_libraries
+from imgsvd.files.raster import to_picture
 from imgsvd.picture import Array, Origin, Picture
 
 if TYPE_CHECKING:
@@ -28,34 +29,19 @@ Source: TypeAlias = Union[str, os.PathLike[str], "Image", Array, Picture]
 
 # A larger file is mapped, so that a header or the first page of a stack is read alone.
 _LARGEST_COPIED = 64_000_000
-_SIGNATURE_BYTES = 64
 _WEB_LINK = re.compile(r"(https?|ftp):[/\\]|data:image/", re.IGNORECASE)
 
 
-class _Reader(NamedTuple):
-    format: str
-    signature: bytes
-    module: str
-    function: str = "read"
-
-
-_READERS = (
-    _Reader(formats.JPEG.name, rb"\xff\xd8\xff", "jpeg"),
-    _Reader(formats.PNG.name, rb"\x89PNG|.{12}IHDR", "png"),
-    _Reader(formats.WEBP.name, rb"RIFF....WEBP", "webp"),
-    _Reader(formats.AVIF.name, rb"....ftyp(?:....){0,10}?avi[fs]", "avif"),
-    _Reader("HEIC", rb"....ftyp(?:hei[cxms]|hev[cxms]|mif[12]|msf1)", "heic"),
-    _Reader("JPEG XL", rb"\xff\x0a|\0\0\0\x0cJXL ", "jxl"),
-    _Reader(formats.TIFF.name, rb"II[*+]\0|MM\0[*+]", "tiff"),
-    _Reader("BMP", rb"BM.{13}\0\0\0", "pillow_images", "read_bmp"),
-    _Reader("GIF", rb"GIF8[79]a", "pillow_images", "read_gif"),
-    _Reader("PNM", rb"P[1-7Ff][\s#]", "pnm"),
-    _Reader(formats.NPY.name, rb"\x93NUMPY", "npy"),
-)
-
-
 def read(source: Source) -> Picture:
-    """Read a path, a Pillow image or an array. A `Picture` is returned as it is."""
+    """Return the upright picture in `source`: a path, a Pillow image, an array or a `Picture`.
+
+    An array is (H, W), or (H, W, C) with C from 1 to 4, where 2 and 4 include alpha.
+
+    Raises:
+        ArgumentError: `source` is none of these.
+        ReadError: it is missing, damaged or of a kind that is not supported.
+        LimitError: it has too many pixels, or would not fit in memory.
+    """
     if isinstance(source, Picture):
         return source
     if isinstance(source, str | os.PathLike):
@@ -78,17 +64,21 @@ def decode(data: bytes, name: str) -> Picture:
     return _decode(data, name)[0]
 
 
-def identify(path: Path) -> str | None:
-    """The name of the format that a file starts as, or None if it is no readable image."""
+def identify(path: Path) -> Format | None:
+    """The format that a file starts as, or None if it is no readable image."""
     with suppress(OSError, ValueError):
         if path.is_file():
             with path.open("rb") as file:
-                head = file.read(_SIGNATURE_BYTES)
-            if reader := _reader_for(head):
-                return reader.format
-            if _is_isvd(head):
-                return formats.ISVD.name
+                return formats.recognise(file.read(formats.SIGNATURE_BYTES))
     return None
+
+
+def path_of(source: Source) -> Path | None:
+    """The file that a source is, or came from."""
+    if isinstance(source, Picture):
+        return source.origin.path if source.origin else None
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "filename", None)
+    return Path(os.fsdecode(name)) if name else None
 
 
 def _decode_file(content: Content, path: Path) -> Picture:
@@ -96,34 +86,18 @@ def _decode_file(content: Content, path: Path) -> Picture:
     return replace(picture, origin=Origin(path.absolute(), format, len(content)))
 
 
-def _reader_for(content: Content) -> _Reader | None:
-    head = content[:_SIGNATURE_BYTES]
-    return next((r for r in _READERS if re.match(r.signature, head, re.DOTALL)), None)
-
-
-def _is_isvd(content: Content) -> bool:
-    from imgsvd import codec
-
-    return content[: len(codec.MAGIC)] == codec.MAGIC
-
-
 def _decode(content: Content, name: str) -> tuple[Picture, str]:
     if not len(content):
         raise ReadError(f"{name}: The file is empty. Copy or download it again.")
-    if reader := _reader_for(content):
-        module = import_module(f"imgsvd.files.{reader.module}")
-        read_raster: Callable[[Content], Raster] = getattr(module, reader.function)
-        with _reported(name, reader.format):
-            return to_picture(read_raster(content)), reader.format
-    if _is_isvd(content):
-        from imgsvd import codec
-
-        with _reported(name, formats.ISVD.name):
-            return codec.decode(content[:]), formats.ISVD.name
-    known = ", ".join(reader.format for reader in _READERS)
+    format = formats.recognise(content[: formats.SIGNATURE_BYTES])
+    if format and format.read:
+        with _reported(name, format.name):
+            found = format.read(content)
+            return found if isinstance(found, Picture) else to_picture(found), format.name
+    *others, last = (format.name for format in formats.READABLE)
     raise ReadError(
         f"{name}: It is not an image in a supported format, or its start is damaged. "
-        f"The formats are {known} and {formats.ISVD.name}."
+        f"The formats are {', '.join(others)} and {last}."
     )
 
 
@@ -131,7 +105,7 @@ def _decode(content: Content, name: str) -> tuple[Picture, str]:
 def _reported(name: str, format: str) -> Iterator[None]:
     """Turn whatever goes wrong into one of our errors, with the name in front."""
     try:
-        with captured_logs():
+        with quiet_libraries():
             yield
     except (ReadError, LimitError) as error:
         cause = str(error)
@@ -175,12 +149,11 @@ def _load(path: Path, as_given: str) -> Content:
 def _read_pillow_image(image: "Image") -> Picture:
     from imgsvd.files import pillow_images
 
-    filename = getattr(image, "filename", None)
-    path = Path(os.fsdecode(filename)) if filename else None
+    path = path_of(image)
     name = str(path or "The Pillow image")
     with _reported(name, image.format or "image"):
         content = pillow_images.content_behind(image)
-    if content and (_reader_for(content) or _is_isvd(content)):
+    if formats.recognise(content[: formats.SIGNATURE_BYTES]):
         picture, format = _decode(content, name)
     else:
         with _reported(name, image.format or "image"):

@@ -4,7 +4,8 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -19,39 +20,51 @@ _ADVICE = {
 }
 
 
-def check_destination(
-    path: str | os.PathLike[str], *, overwrite: bool, sources: Iterable[Path] = ()
-) -> None:
-    """Raise now what `save` would raise after the work is done."""
-    with _reported(path):
-        _checked_target(Path(path), overwrite, sources)
+class Destination:
+    """A path that has been checked, so that what can be refused is refused before any work."""
 
+    def __init__(self, path: Path, *, overwrite: bool, source: Path | None = None) -> None:
+        self.path, self._overwrite = path, overwrite
+        with _reported(path):
+            self._target = _checked_target(path, overwrite, source)
 
-def save(
-    path: str | os.PathLike[str], data: bytes, *, overwrite: bool, sources: Iterable[Path] = ()
-) -> None:
-    """Write beside the destination and rename, so that a failure leaves everything as it was."""
-    path, sources = Path(path), tuple(sources)
-    with _reported(path):
-        target = _checked_target(path, overwrite, sources)
+    def save(self, data: bytes) -> None:
+        """Write beside the file and rename, so that a failure leaves everything as it was."""
         # The name is not derived from the target's, which may already be as long as a name can be.
-        draft = target.with_name(f".imgsvd-{os.urandom(8).hex()}.tmp")
-        try:
-            with draft.open("xb") as file:
-                _copy_permissions(target, draft)
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            if overwrite:
-                draft.replace(_checked_target(path, overwrite, sources))
-            else:
-                _rename_unless_taken(draft, target)
-        finally:
-            with suppress(OSError):
-                draft.unlink()
+        draft = self._target.with_name(f".imgsvd-{os.urandom(8).hex()}.tmp")
+        with _saving, _reported(self.path):
+            try:
+                with draft.open("xb") as file:
+                    _copy_permissions(self._target, draft)
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+                if self._overwrite:
+                    draft.replace(self._target)
+                else:
+                    _rename_unless_taken(draft, self._target)
+            finally:
+                with suppress(OSError):
+                    draft.unlink()
 
 
-def _checked_target(path: Path, overwrite: bool, sources: Iterable[Path]) -> Path:
+def stop_saving() -> None:
+    """Wait for a file that is being written, and let no other begin. For an abrupt exit."""
+    _saving.acquire()
+
+
+def _new_lock() -> None:
+    global _saving
+    _saving = threading.Lock()
+
+
+_saving = threading.Lock()
+if sys.platform != "win32":
+    # A forked child lacks the thread that would release the lock.
+    os.register_at_fork(after_in_child=_new_lock)
+
+
+def _checked_target(path: Path, overwrite: bool, source: Path | None) -> Path:
     """Where the bytes go. A symbolic link stays, and the file that it points to is written."""
     target = Path(os.path.realpath(path))
     if not target.parent.is_dir():
@@ -65,12 +78,11 @@ def _checked_target(path: Path, overwrite: bool, sources: Iterable[Path]) -> Pat
             raise WriteError(f"{path}: It is a folder. Give a file's name.")
         if not stat.S_ISREG(existing.st_mode):
             raise WriteError(f"{path}: It is a device or a pipe. Choose another name.")
-        for source in sources:
-            with suppress(OSError):
-                if target.samefile(source):
-                    raise WriteError(
-                        f"{path}: It is an input, which is never replaced. Choose another name."
-                    )
+        with suppress(OSError):
+            if source and target.samefile(source):
+                raise WriteError(
+                    f"{path}: It is an input, which is never replaced. Choose another name."
+                )
     if not overwrite and os.path.lexists(path):
         raise FileExistsError
     if existing and not os.access(target, os.W_OK):

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from imgsvd.core.parallel import in_threads
+from imgsvd.core.parallel import in_strips, in_threads
 from imgsvd.errors import ReadError
-from imgsvd.files.bands import in_bands
 from imgsvd.picture import Array, Picture, as_planes, opaque_value, store_rounded
 
 _COARSE_PIXELS = 250_000
@@ -34,7 +33,7 @@ def with_alpha(picture: Picture) -> Array:
         for channel, plane in enumerate(planes):
             samples[rows, :, channel] = plane[rows]
 
-    in_bands(interleave, samples)
+    in_strips(interleave, samples)
     return samples
 
 
@@ -47,7 +46,7 @@ def unpremultiply(pixels: Array, alpha: Array) -> None:
         for plane in as_planes(pixels[rows]):
             store_rounded(plane / opacity, plane)
 
-    in_bands(divide, pixels)
+    in_strips(divide, pixels)
 
 
 def fill_hidden(pixels: Array, alpha: Array) -> None:
@@ -68,13 +67,13 @@ def fill_hidden(pixels: Array, alpha: Array) -> None:
         coarse = _spread(_block_sums(plane, step, real), counts)
         wide = _enlarge(coarse, step, slice(0, plane.shape[1]), axis=1)
 
-        def fill_band(rows: slice) -> None:
+        def fill_strip(rows: slice) -> None:
             if hidden[rows].any():
                 smooth = np.empty_like(plane[rows])
                 store_rounded(_enlarge(wide, step, rows, axis=0), smooth)
                 np.copyto(plane[rows], smooth, where=hidden[rows])
 
-        in_bands(fill_band, plane)
+        in_strips(fill_strip, plane)
 
     in_threads(fill, as_planes(pixels), threads=1 if step == 1 else 3)
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from imgsvd import __version__
-from imgsvd.export.pipeline import stop_saving
+from imgsvd.files.saving import stop_saving
 from imgsvd.gui.window import MainWindow
 
 
@@ -26,7 +26,7 @@ class Application(QApplication):
         self.setWindowIcon(self.window.windowIcon())
         self.window.show()
         if paths:
-            self.window.open_paths([Path(path) for path in paths])
+            self.window.opener.open_paths([Path(path) for path in paths])
         # Python sees Ctrl-C only while it runs, so a timer wakes it now and then.
         signal.signal(signal.SIGINT, lambda *_: self.window.close())
         heartbeat = QTimer(self)
@@ -41,6 +41,6 @@ class Application(QApplication):
     def event(self, event: QEvent) -> bool:
         """macOS hands over files by an event, not as arguments."""
         if isinstance(event, QFileOpenEvent):
-            self.window.open_paths([Path(event.file())])
+            self.window.opener.open_paths([Path(event.file())])
             return True
         return super().event(event)

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtGui import QColorSpace, QImage
 
-from imgsvd.core.packing import OPAQUE, pack
+from imgsvd.core.view.packing import OPAQUE, pack
 from imgsvd.picture import Array
 
 _Format = QImage.Format

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
-from imgsvd.gui.document import Document
-from imgsvd.gui.jobs import Lane
-from imgsvd.gui.parts import configure, holder, label, push_button, row, steady
+from imgsvd.gui.state.document import Document
+from imgsvd.gui.state.jobs import Lane
+from imgsvd.gui.widgets import configure, holder, label, push_button, row, steady
 from imgsvd.units import format_size
 
 
@@ -54,8 +54,8 @@ class StatusBar(QStatusBar):
         self.addWidget(content, 1)
         for lane, _ in lanes:
             lane.changed.connect(self._show_work)
-        document.decomposition_changed.connect(self._show_facts)
-        document.choice_changed.connect(self._show_work)
+        document.watch(self._show_facts, "picture", "decomposition", "is_final")
+        document.watch(self._show_work, "asked.method", "asked.color", "is_final")
         self._show_work()
 
     def cancel(self) -> None:
@@ -63,7 +63,9 @@ class StatusBar(QStatusBar):
 
     def _show_work(self) -> None:
         lane = next((lane for lane, _ in self._lanes if lane.is_busy), None)
-        is_stopped = not (lane or self._document.picture is None or self._document.is_final)
+        is_stopped = not (
+            lane or self._document.state.picture is None or self._document.state.is_final
+        )
         self._task.setText(lane.title if lane else "Stopped before the exact result" * is_stopped)
         self._resume.setVisible(is_stopped)
         self._bar.setVisible(lane is not None)
@@ -71,12 +73,16 @@ class StatusBar(QStatusBar):
         self._bar.setValue(round(100 * lane.done) if lane else 0)
 
     def _show_facts(self) -> None:
-        document, picture = self._document, self._document.picture
+        document, picture = self._document, self._document.state.picture
         if picture is None:
             return
-        facts = [document.name, f"{picture.width} × {picture.height}", picture.description]
+        facts = [document.state.name, f"{picture.width} × {picture.height}", picture.description]
         if picture.origin:
             facts.append(f"{picture.origin.format}, {format_size(picture.origin.bytes)}")
-        if (shown := document.decomposition) and document.is_final and not shown.complete:
+        if (
+            (shown := document.state.decomposition)
+            and document.state.is_final
+            and not shown.complete
+        ):
             facts.append(f"above 50 megapixels, so only the leading {shown.max_rank:,} ranks")
         self.facts.setText("   ·   ".join([*facts, *picture.notes]))

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QIcon, QPixmap
 from PySide6.QtWidgets import QFrame, QLabel, QToolButton, QWidget
 
 from imgsvd.bundled import resource
-from imgsvd.gui.parts import STRETCH, action_button, column, configure, label, row
+from imgsvd.gui.widgets import STRETCH, action_button, column, configure, label, row
 
 SAMPLES = {
     "Coffee": "a photograph",

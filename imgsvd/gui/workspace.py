@@ -7,14 +7,15 @@ from PySide6.QtWidgets import QSplitter, QWidget
 
 from imgsvd.export.comparison import Point
 from imgsvd.export.report import Report
-from imgsvd.gui.canvas import Canvas
-from imgsvd.gui.contrast_bar import ContrastBar
-from imgsvd.gui.document import Document
-from imgsvd.gui.frames import Scene
-from imgsvd.gui.panel import Panel
-from imgsvd.gui.parts import column, holder
-from imgsvd.gui.rank_bar import RankBar
-from imgsvd.gui.sizes import Sizes
+from imgsvd.gui.canvas.canvas import Canvas
+from imgsvd.gui.canvas.frames import Scene
+from imgsvd.gui.controls.contrast_bar import ContrastBar
+from imgsvd.gui.controls.rank_bar import RankBar
+from imgsvd.gui.panel.panel import Panel
+from imgsvd.gui.state.document import Document
+from imgsvd.gui.state.file_sizes import Sizes
+from imgsvd.gui.state.state import Phase
+from imgsvd.gui.widgets import column, holder
 from imgsvd.units import format_psnr, format_size
 
 
@@ -30,34 +31,32 @@ class Workspace(QWidget):
         splitter.setSizes([1000, 400])
         self.setLayout(column((splitter, 1), self.rank_bar, spacing=0))
 
-        document.picture_changed.connect(self.canvas.clear)
+        document.watch(self.canvas.clear, "picture")
+        wishes = "asked.turn", "asked.levels", "asked.wants_jpeg", "view"
+        document.watch(self._show, "picture", "decomposition", *wishes)
         document.sample_pointed.connect(self.canvas.set_mark)
         document.reading.changed.connect(self._follow_reading)
-        document.levels_changed.connect(self._show)
-        # `sizes` passes on every change of rank, once it has dropped what that outdates.
         sizes.shown_changed.connect(self._show)
 
     def _follow_reading(self) -> None:
         if self._document.reading.is_busy:
-            self.canvas.feed.reset()
-        elif not self.canvas.feed.is_busy:
+            self.canvas.frames.reset()
+        elif not self.canvas.frames.is_busy:
             self._show()
 
     def _show(self) -> None:
-        document, sizes, shown = self._document, self._sizes, self._document.decomposition
-        if document.picture is None or document.reading.is_busy:
+        state, shown = self._document.state, self._document.state.decomposition
+        if state.picture is None or self._document.reading.is_busy:
             return
-        scene = Scene(document.picture, document.levels, caption="Original")
+        scene = Scene(state.picture, state.asked.levels, caption="Original")
         if shown is not None:
-            rank = min(document.rank, shown.max_rank)
-            caption = f"Rank {rank}"
-            if document.is_waiting:
-                caption += f"  ·  waiting for rank {document.rank}"
-            elif not document.is_final:
-                caption += "  ·  preview"
+            rank = min(state.rank, shown.max_rank)
+            remarks = {Phase.WAITING: f"waiting for rank {state.rank}", Phase.PREVIEW: "preview"}
+            caption = "  ·  ".join(filter(None, [f"Rank {rank}", remarks.get(state.phase)]))
             scene = replace(scene, result=shown, rank=rank, caption=caption)
-        if sizes.wants_jpeg and sizes.jpeg and sizes.as_shown:
-            ours, (jpeg, theirs) = sizes.as_shown, sizes.jpeg
+        ours, rival = self._sizes.weights
+        if state.asked.wants_jpeg and ours and rival:
+            jpeg, theirs = rival
             name = "Smallest JPEG" if theirs.bytes > ours.bytes else "JPEG"
             scene = replace(
                 scene,
@@ -65,9 +64,9 @@ class Workspace(QWidget):
                 rival=jpeg,
                 rival_caption=_measured(name, theirs),
             )
-        elif sizes.wants_jpeg:
+        elif state.asked.wants_jpeg:
             scene = replace(scene, rival_caption="Original  ·  the JPEG is on its way")
-        self.canvas.set_scene(scene)
+        self.canvas.set_scene(scene, state.view)
 
 
 def _measured(name: str, report: Report | Point) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from imgsvd.codec import MAGIC, decode, read_header
-from imgsvd.codec.bits import varint
+from imgsvd.codec.entropy.bits import varint
 from imgsvd.errors import LimitError, ReadError
 from tests.codec import reference
 

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from imgsvd.codec import contexts
-from imgsvd.codec.bits import BitReader, BitWriter
-from imgsvd.codec.partition import (
+from imgsvd.codec.entropy import contexts
+from imgsvd.codec.entropy.bits import BitReader, BitWriter
+from imgsvd.codec.entropy.streams import LARGEST, read_stream, write_stream
+from imgsvd.codec.patch.partition import (
     LEARNED,
     PLAIN,
     SPANS,
@@ -11,7 +12,6 @@ from imgsvd.codec.partition import (
     read_partition,
     write_partition,
 )
-from imgsvd.codec.streams import LARGEST, read_stream, write_stream
 
 
 def packed(numbers):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import imgsvd
-from imgsvd.core.packing import unpack
-from imgsvd.core.render import Renderer, pooled_errors
-from imgsvd.core.viewport import Viewport
+from imgsvd.core.view.packing import unpack
+from imgsvd.core.view.render import Renderer, pooled_errors
+from imgsvd.core.view.viewport import Viewport
 from imgsvd.progress import unwatched
 
 CHOICES = [("svd", "rgb"), ("pca", "principal"), ("patch", "principal"), ("patch", "rgb")]
@@ -13,7 +13,7 @@ CHOICES = [("svd", "rgb"), ("pca", "principal"), ("patch", "principal"), ("patch
 @pytest.mark.parametrize("method, color", CHOICES)
 def test_a_long_random_drag_stays_within_a_level_of_the_export(photo, method, color):
     d = imgsvd.decompose(photo, method, color)
-    viewport = Viewport.of(slice(16, 99), slice(40, 250), 1, method == "patch")
+    viewport = Viewport.of(slice(16, 99), slice(40, 250), 1, d.layout.patch_side)
     renderer = Renderer(d, viewport)
     for step, rank in enumerate(np.random.default_rng(0).integers(1, d.max_rank + 1, 600).tolist()):
         frame = renderer.pixels(rank, (0, 255))
@@ -26,7 +26,7 @@ def test_a_long_random_drag_stays_within_a_level_of_the_export(photo, method, co
 @pytest.mark.parametrize("scale", [0.05, 0.25, 0.7])
 def test_resized_factors_give_the_resized_picture(photo, method, color, scale):
     d = imgsvd.decompose(photo, method, color)
-    viewport = Viewport.of(slice(0, 203), slice(0, 301), scale, method == "patch")
+    viewport = Viewport.of(slice(0, 203), slice(0, 301), scale, d.layout.patch_side)
     for each in (viewport, viewport.sampled()):
         assert np.abs(Renderer(d, each).planes(d.max_rank) - each.shrink(photo)).max() < 0.01
 
@@ -41,6 +41,6 @@ def test_shrinking_averages_by_area(photo):
 def test_pooling_keeps_the_full_size_error(photo, method):
     pixels = photo[:200, :296]
     d = imgsvd.decompose(pixels, method)
-    viewport = Viewport.of(slice(0, 200), slice(0, 296), 0.25, method == "patch")
+    viewport = Viewport.of(slice(0, 200), slice(0, 296), 0.25, d.layout.patch_side)
     expected = np.mean((d.reconstruct(5) - pixels.astype(float)) ** 2)
     assert pooled_errors(d, 5, viewport, unwatched).mean() == pytest.approx(expected, rel=1e-3)

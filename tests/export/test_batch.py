@@ -1,12 +1,17 @@
+import os
+import signal
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from imgsvd import files
 from imgsvd.core import memory
+from imgsvd.core.parallel import CORES
 from imgsvd.export import batch
 from imgsvd.export.plan import find_inputs, plan
 from imgsvd.export.target import Target
+from imgsvd.files.formats import WEBP
 
 
 @pytest.fixture
@@ -48,7 +53,7 @@ def test_each_file_keeps_its_format_or_gets_a_fitting_one(put, tmp_path):
 def test_inputs_never_share_an_output(put, tmp_path):
     for name in ("a.bmp", "a.jpg", "a.png", "A.tif", "a-jpg.png"):
         put(name)
-    names = written(tmp_path, tmp_path / "out", files.WEBP, overwrite=True).values()
+    names = written(tmp_path, tmp_path / "out", WEBP, overwrite=True).values()
     assert len({name.lower() for name in names}) == len(list((tmp_path / "out").iterdir())) == 5
     kept = written(tmp_path, tmp_path / "kept")
     assert (kept["a.jpg"], kept["a.png"], kept["a.bmp"]) == ("a.jpg", "a.png", "a-bmp.jpg")
@@ -76,3 +81,19 @@ def test_a_file_too_large_for_its_share_of_memory_runs_alone(put, tmp_path, monk
     monkeypatch.setattr(memory, "_TRIFLE", 0)
     monkeypatch.setattr(memory, "free_memory", lambda: 8e6)
     assert list(written(tmp_path, tmp_path / "out").values()) == ["small.png", "large.png"]
+
+
+@pytest.mark.skipif(sys.platform != "linux" or CORES < 2, reason="needs forked workers")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_the_files_of_a_killed_worker_are_tried_again(put, tmp_path, monkeypatch):
+    names = [put(f"{number}.png").name for number in range(CORES + 2)]
+    parent, real = os.getpid(), batch.read
+
+    def read(path):
+        if os.getpid() != parent and path.name == "1.png":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return real(path)
+
+    monkeypatch.setattr(batch, "read", read)
+    results = written(tmp_path, tmp_path / "out", in_processes=True, overwrite=True)
+    assert results == dict(zip(names, names, strict=True))

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import imgsvd
-from imgsvd.export import ranks
+from imgsvd.export import decompositions
 from tests.pictures import load, low_rank, photograph, psnr
 
 LOSSY = ["jpg", "webp", "avif"]
@@ -92,13 +92,13 @@ def test_an_impossible_target_names_the_best_and_writes_nothing(photo, tmp_path)
 
 @pytest.mark.parametrize("target", [{"rank": 10}, {"energy": 0.99}, {"psnr": 26}])
 def test_only_the_components_needed_are_computed(tmp_path, monkeypatch, target):
-    pixels, counts, real = photograph(900, 1000), [], ranks.decompose_picture
+    pixels, counts, real = photograph(900, 1000), [], decompositions.decompose_picture
 
     def recording(*arguments):
         counts.append(arguments[3])
         return real(*arguments)
 
-    monkeypatch.setattr(ranks, "decompose_picture", recording)
+    monkeypatch.setattr(decompositions, "decompose_picture", recording)
     report = imgsvd.compress(pixels, tmp_path / "out.npy", **target)
     exact = imgsvd.decompose(pixels)
     assert max(counts) <= max(32, 3 * report.rank)

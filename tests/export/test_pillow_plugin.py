@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import imgsvd
 from imgsvd import codec
 from imgsvd.errors import ReadError
 from imgsvd.export.pillow_plugin import register_pillow
-from imgsvd.files import read
+from imgsvd.files.reading import read
 from tests.files.samples import gradient, mean_error, noise, wide_profile
 
 
@@ -45,7 +46,7 @@ def test_modes_come_back(path, mode):
 
 
 def test_deep_colour_is_scaled_for_pillow_and_kept_by_read(path):
-    path.write_bytes(codec.encode_target(read(gradient(3, np.uint16, 65535)), psnr=50).data)
+    imgsvd.compress(gradient(3, np.uint16, 65535), path, psnr=50, overwrite=True)
     with Image.open(path) as image:
         assert read(image).pixels.dtype == np.uint16
         assert mean_error(np.asarray(image), gradient()) < 1

@@ -45,7 +45,7 @@ def test_every_coding_gets_a_curve_of_real_sizes(photo):
     for point in comparison.measure_points(imgsvd.decompose(photo), unwatched):
         curves.setdefault(point.curve, []).append(point)
     sizes = comparison.sizes_at(curves, 30)
-    assert len(sizes) == 5 and sizes[".isvd patch"] < sizes["JPEG"] < photo.size
+    assert len(sizes) == 5 and sizes[".isvd cosine"] < sizes["JPEG"] < photo.size
 
 
 def test_deep_data_is_compared_on_one_scale(photo):

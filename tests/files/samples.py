@@ -11,7 +11,9 @@ import png
 import tifffile
 from PIL import ExifTags, Image
 
-from imgsvd.files import decode
+from imgsvd.files import encoding
+from imgsvd.files.conversion import conform
+from imgsvd.files.reading import decode
 from imgsvd.picture import full_scale
 
 HEIGHT, WIDTH = 32, 48
@@ -145,3 +147,7 @@ def grey_ink_profile():
     header = struct.pack(">I4xI", 144 + len(table), 0x02100000) + b"prtrCMYKLab " + bytes(12)
     index = struct.pack(">I4sII", 1, b"A2B0", 144, len(table))
     return (header + b"acsp").ljust(128, b"\0") + index + table
+
+
+def encode(picture, format, quality=90, mode=0):
+    return encoding.encode(conform(picture, format), format, format.modes[mode], quality)

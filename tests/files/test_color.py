@@ -6,15 +6,17 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
-from imgsvd.core.packing import pack, unpack
+from imgsvd.core.view.packing import pack, unpack
 from imgsvd.errors import ReadError
-from imgsvd.files import AVIF, JPEG, PNG, TIFF, WEBP, conform, display_transform, encode, libjxl
-from imgsvd.files.screen_colors import ColorTable
+from imgsvd.files.color.screen import ColorTable, display_transform
+from imgsvd.files.conversion import conform
+from imgsvd.files.formats import AVIF, JPEG, PNG, TIFF, WEBP, libjxl
 from imgsvd.picture import Picture
 from tests.files.samples import (
     by_libheif,
     by_pillow,
     by_tifffile,
+    encode,
     gradient,
     grey_ink_profile,
     linear_grey_profile,
@@ -98,11 +100,10 @@ def test_hdr_is_recognised_by_its_profiles_name():
         opened(by_pillow(gradient(), "PNG", icc_profile=wide_profile().replace(*names)))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the wheel hides libjxl")
 def test_a_profile_inside_jpeg_xl_is_honoured():
     jpeg = by_pillow(gradient(), "JPEG", icc_profile=wide_profile())
     picture = opened(imagecodecs.jpegxl_encode_jpeg(jpeg))
-    if picture.notes:
-        pytest.skip(picture.notes[0])
     assert mean_error(shown(picture), shown(opened(jpeg))) < 2
 
 

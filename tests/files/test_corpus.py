@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 from imgsvd.errors import ReadError
-from imgsvd.files import PNG, TIFF, conform, encode, read
-from tests.files.samples import mean_error, opened, through_pypng
+from imgsvd.files.conversion import conform
+from imgsvd.files.formats import PNG, TIFF
+from imgsvd.files.reading import read
+from tests.files.samples import encode, mean_error, opened, through_pypng
 
 CORPUS = os.environ.get("IMGSVD_CORPUS")
 pytestmark = pytest.mark.skipif(not CORPUS, reason="IMGSVD_CORPUS is not set")

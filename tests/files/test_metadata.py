@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
-from imgsvd.files import AVIF, JPEG, NPY, PNG, TIFF, WEBP, conform, encode
+from imgsvd.files.conversion import conform
+from imgsvd.files.formats import AVIF, JPEG, NPY, PNG, TIFF, WEBP
 from imgsvd.picture import Picture
 from tests.files.samples import (
     XMP_WITH_LOCATION,
     by_pillow,
     by_tifffile,
     camera_exif,
+    encode,
     gradient,
     mean_error,
     opened,

@@ -12,7 +12,8 @@ from PIL import Image, ImageFile
 
 from imgsvd.core import memory
 from imgsvd.errors import ArgumentError, LimitError, ReadError
-from imgsvd.files import read, reading
+from imgsvd.files import reading
+from imgsvd.files.reading import read
 from tests.files.samples import (
     by_numpy,
     by_pillow,

@@ -5,7 +5,11 @@ import stat
 import pytest
 
 from imgsvd.errors import WriteError
-from imgsvd.files import check_destination, save
+from imgsvd.files.saving import Destination
+
+
+def save(path, data, **options):
+    Destination(path, **options).save(data)
 
 
 def contents(folder):
@@ -77,7 +81,7 @@ def test_an_input_is_never_replaced(tmp_path):
     (tmp_path / "here").symlink_to(tmp_path)
     for name in ("a", "soft", "hard", "here/a"):
         with pytest.raises(WriteError, match="is an input"):
-            save(tmp_path / name, b"new", overwrite=True, sources=iter([tmp_path / "gone", source]))
+            save(tmp_path / name, b"new", overwrite=True, source=source)
     assert source.read_bytes() == b"old"
 
 
@@ -93,7 +97,7 @@ def test_hopeless_destinations_are_refused_early(tmp_path):
     causes = {"": "is a folder", "no/a": "no folder", "pipe": "pipe", "n" * 300: "shorter name"}
     for name, cause in (causes | {"a\0b": "no valid name"}).items():
         with pytest.raises(WriteError, match=cause):
-            check_destination(tmp_path / name, overwrite=True)
+            Destination(tmp_path / name, overwrite=True)
     assert os.listdir(tmp_path) == ["pipe"]
 
 
@@ -103,4 +107,4 @@ def test_read_only_destinations_are_refused_early(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "access", lambda *_: False)
     for name, what in (("old", "file"), ("new", "folder")):
         with pytest.raises(WriteError, match=f"{what} is read-only"):
-            check_destination(tmp_path / name, overwrite=True)
+            Destination(tmp_path / name, overwrite=True)

@@ -1,4 +1,5 @@
 import io
+import logging
 from itertools import product
 
 import imagecodecs
@@ -123,3 +124,15 @@ def test_a_preview_is_not_the_picture():
 def test_what_is_no_picture_is_refused_by_name(samples, options, cause):
     with pytest.raises(ReadError, match=cause):
         opened(by_tifffile(samples, **options))
+
+
+def test_missing_strips_are_noticed_with_the_library_silenced(monkeypatch):
+    monkeypatch.setattr(logging.getLogger("tifffile"), "disabled", True)
+    file = io.BytesIO()
+    tifffile.imwrite(file, noise(), rowsperstrip=4, compression="zlib")
+    data = bytearray(file.getvalue())
+    with tifffile.TiffFile(io.BytesIO(data)) as tiff:
+        for name in ("StripOffsets", "StripByteCounts"):
+            data[tiff.pages[0].tags[name].offset + 4] = 5  # Five of the eight are listed.
+    with pytest.raises(ReadError, match="missing"):
+        opened(bytes(data))

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
-from imgsvd.files import JPEG, TIFF, conform, encode, read
+from imgsvd.files.conversion import conform
+from imgsvd.files.formats import JPEG, TIFF
+from imgsvd.files.reading import read
 from imgsvd.picture import Picture
-from tests.files.samples import by_pillow, gradient, mean_error, noise, opened
+from tests.files.samples import by_pillow, encode, gradient, mean_error, noise, opened
 
 
 def cut_out(colors, hidden_colors):

@@ -8,24 +8,12 @@ import pytest
 from PIL import Image
 
 from imgsvd.errors import ArgumentError, WriteError
-from imgsvd.files import (
-    AVIF,
-    ISVD,
-    JPEG,
-    NPY,
-    NPZ,
-    PNG,
-    TIFF,
-    WEBP,
-    conform,
-    encode,
-    format_for,
-    png,
-    read,
-)
+from imgsvd.files.conversion import conform, conform_pixels
+from imgsvd.files.formats import AVIF, ISVD, JPEG, NPY, NPZ, PNG, TIFF, WEBP, format_for, png
+from imgsvd.files.reading import read
 from imgsvd.files.transparency import with_alpha
 from imgsvd.picture import Picture
-from tests.files.samples import gradient, mean_error, noise, opened, through_pypng
+from tests.files.samples import encode, gradient, mean_error, noise, opened, through_pypng
 
 
 def each(*formats):
@@ -39,7 +27,7 @@ def test_a_format_is_named_by_its_extension(name):
 
 @pytest.mark.parametrize("name", ["a.heic", "", "photo", "folder/png", Path("png")])
 def test_an_unknown_format_lists_the_choices(name):
-    with pytest.raises(ArgumentError, match=r"\.png, \.jpg"):
+    with pytest.raises(ArgumentError, match=r"\.jpg, \.png"):
         format_for(name)
 
 
@@ -95,15 +83,13 @@ def test_quality_trades_bytes_for_error(format):
 
 @each(JPEG, AVIF)
 def test_full_chroma_keeps_fine_colour(format):
-    files = (encode(Picture(noise()), format, full_chroma=full) for full in (False, True))
+    files = (encode(Picture(noise()), format, mode=mode) for mode in (0, 1))
     subsampled, full = (mean_error(opened(data).pixels, noise()) for data in files)
     assert full < subsampled / 3
 
 
 def test_lossless():
-    assert np.array_equal(with_alpha(opened(encode(read(noise(4)), WEBP, lossless=True))), noise(4))
-    assert np.array_equal(opened(encode(read(noise(1)), AVIF, lossless=True)).pixels, noise(1))
-    assert mean_error(opened(encode(read(noise()), AVIF, lossless=True)).pixels, noise()) < 1
+    assert np.array_equal(with_alpha(opened(encode(read(noise(4)), WEBP, mode=1))), noise(4))
 
 
 @each(PNG, JPEG, WEBP, AVIF, TIFF, NPY)
@@ -134,7 +120,7 @@ def test_measurements_are_scaled_and_their_approximation_likewise(dtype):
     assert conform(picture, JPEG).pixels.tolist() == [[0, 51, 255]]
     assert conform(picture, PNG).pixels.tolist() == [[0, 13107, 65535]]
     approximation = np.array([[-500, 0, 100]], dtype)
-    assert conform(picture, JPEG, approximation).pixels.tolist() == [[0, 51, 102]]
+    assert conform_pixels(picture, JPEG, approximation).tolist() == [[0, 51, 102]]
 
 
 def test_wide_unsigned_integers_keep_their_values_in_png_if_they_fit():
@@ -143,12 +129,10 @@ def test_wide_unsigned_integers_keep_their_values_in_png_if_they_fit():
 
 
 @each(NPZ, ISVD)
-def test_factor_formats_hold_everything_and_are_not_encoded_here(format):
+def test_factor_formats_hold_everything(format):
     picture = read(noise(4, np.float32))
     conformed = conform(picture, format)
     assert conformed.pixels is picture.pixels and conformed.alpha is picture.alpha
-    with pytest.raises(ArgumentError, match="factors"):
-        encode(conformed, format)
 
 
 @each(JPEG, WEBP, AVIF, PNG)

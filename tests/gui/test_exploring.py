@@ -5,12 +5,12 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
 import imgsvd
-from imgsvd.files import color
-from imgsvd.gui import document
-from imgsvd.gui.components_tab import ComponentsTab
-from imgsvd.gui.plot import Plot
-from imgsvd.gui.size_tab import SizeTab
-from imgsvd.gui.spectrum_tab import SpectrumTab
+from imgsvd.files.color import profiles
+from imgsvd.gui.panel.components_tab import ComponentsTab
+from imgsvd.gui.panel.plot import Plot
+from imgsvd.gui.panel.size_tab import SizeTab
+from imgsvd.gui.panel.spectrum_tab import SpectrumTab
+from imgsvd.gui.state import document, state
 from imgsvd.units import format_share
 from tests.pictures import low_rank
 
@@ -35,7 +35,7 @@ def test_frames_follow_a_drag_and_end_on_the_last_rank(loaded, photo):
 
 
 def test_every_handle_moves_the_one_rank(loaded):
-    slider, shown = loaded["rank_slider"], loaded.document.decomposition
+    slider, shown = loaded["rank_slider"], loaded.document.state.decomposition
     loaded.press("Right")
     assert slider.value() == 51
     loaded.canvas.setFocus()
@@ -52,11 +52,11 @@ def test_every_handle_moves_the_one_rank(loaded):
 def test_the_line_in_each_plot_can_be_dragged(loaded):
     tab = open_tab(loaded, SpectrumTab)
     for plot, line, rank in zip(tab.findChildren(Plot), tab.rank_lines, (4, 9), strict=True):
-        loaded.wait(lambda line=line: line.value() == np.log10(loaded.document.rank))
+        loaded.wait(lambda line=line: line.value() == np.log10(loaded.document.state.rank))
         height = plot.box.viewRect().center().y()
         path = np.linspace(line.value(), np.log10(rank), 4)
         loaded.drag(plot.view.viewport(), *(position(plot, x, height) for x in path))
-        assert loaded.document.rank == rank
+        assert loaded.document.state.rank == rank
 
 
 def test_views_share_zoom_and_space_shows_the_original(loaded, photo):
@@ -97,14 +97,14 @@ def test_transparency_shows_a_chequerboard(user, photo, tmp_path):
 
 
 def test_a_profile_is_honoured_on_screen(user, photo, tmp_path):
-    display_p3 = color.profile_for_code_points(12, 13, is_grey=False)
+    display_p3 = profiles.profile_for_code_points(12, 13, is_grey=False)
     Image.fromarray(photo).save(tmp_path / "a.png", icc_profile=display_p3)
     user.open(tmp_path / "a.png")
     user.window.set_rank(203)
     user.press("Ctrl+9")
     (tmp_path / "p3.icc").write_bytes(display_p3)
-    profiles = str(tmp_path / "p3.icc"), ImageCms.createProfile("sRGB")
-    expected = np.asarray(ImageCms.profileToProfile(Image.fromarray(photo), *profiles))
+    pair = str(tmp_path / "p3.icc"), ImageCms.createProfile("sRGB")
+    expected = np.asarray(ImageCms.profileToProfile(Image.fromarray(photo), *pair))
     assert np.abs(user.screen() - expected).mean() < 0.5 < np.abs(user.screen() - photo).mean()
 
 
@@ -115,30 +115,31 @@ def test_deep_data_is_stretched_and_contrast_changes_no_data(user, deep_file):
     assert before.min() < 10 and before.max() > 245
     user.type_into(user["white_box"], "1400")
     assert user.screen().mean() > before.mean() + 40
-    assert np.array_equal(user.document.picture.pixels, np.load(deep_file))
+    assert np.array_equal(user.document.state.picture.pixels, np.load(deep_file))
 
 
 def test_methods_switch_and_come_back_from_a_bounded_cache(loaded, monkeypatch):
-    first = loaded.document.decomposition
+    first = loaded.document.state.decomposition
     QTest.keyClick(loaded["method_box"], Qt.Key.Key_End)
     loaded.settle()
     assert (
         loaded["rank_slider"].maximum() == 64 and loaded["colour_box"].currentData() == "principal"
     )
     QTest.keyClick(loaded["method_box"], Qt.Key.Key_Home)
-    assert loaded.document.decomposition is first
+    assert loaded.document.state.decomposition is first
     monkeypatch.setattr(document, "_CACHE_BYTES", 0)
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Up):
         QTest.keyClick(loaded["colour_box"], key)
         loaded.settle()
     assert (
-        loaded.document.decomposition is not first and loaded.document.decomposition.color == "rgb"
+        loaded.document.state.decomposition is not first
+        and loaded.document.state.decomposition.color == "rgb"
     )
 
 
 def test_a_huge_picture_gets_its_leading_ranks_and_says_so(user, photo_file, monkeypatch):
-    monkeypatch.setattr(document, "_LARGE_PICTURE", 1000)
-    monkeypatch.setattr(document, "_LARGE_PICTURE_RANK", 20)
+    monkeypatch.setattr(state, "_LARGE_PICTURE", 1000)
+    monkeypatch.setattr(state, "_LARGE_PICTURE_RANK", 20)
     user.open(photo_file)
     assert user["rank_slider"].maximum() == 20 and "leading 20" in user.window.status.facts.text()
 
@@ -155,8 +156,8 @@ def test_cut_at_noise(user, tmp_path):
 
 def test_play_sweeps_from_rank_1_until_the_user_takes_over(loaded):
     loaded.press("Ctrl+P")
-    assert loaded.document.rank == 1
-    loaded.wait(lambda: loaded.document.rank > 1)
+    assert loaded.document.state.rank == 1
+    loaded.wait(lambda: loaded.document.state.rank > 1)
     loaded.window.set_rank(40)
     assert not loaded.window.workspace.rank_bar.play.isChecked()
 
@@ -187,7 +188,7 @@ def test_the_size_tab_measures_once_opened_and_names_the_winner(loaded):
     sizes = loaded.window.sizes
     assert not sizes.curves and not sizes.tracing.is_busy
     tab = open_tab(loaded, SizeTab)
-    loaded.wait(lambda: sizes.has_all_curves and sizes.as_shown)
+    loaded.wait(lambda: sizes.has_all_curves and sizes.weights[0])
     assert (
         len(sizes.curves) == 5 and "wins" in tab.verdict.text() and "Rank 50" in tab.verdict.text()
     )
@@ -196,17 +197,17 @@ def test_the_size_tab_measures_once_opened_and_names_the_winner(loaded):
 def test_a_jpeg_of_the_same_size_takes_the_originals_place(loaded):
     sizes = loaded.window.sizes
     loaded.press("Ctrl+J")
-    loaded.wait(lambda: sizes.jpeg)
-    assert 0.9 * sizes.as_shown.bytes < sizes.jpeg[1].bytes <= sizes.as_shown.bytes
+    loaded.wait(lambda: sizes.weights[1])
+    assert 0.9 * sizes.weights[0].bytes < sizes.weights[1][1].bytes <= sizes.weights[0].bytes
     loaded.press("Ctrl+9")
-    assert np.array_equal(loaded.screen()[:, :120], sizes.jpeg[0].pixels[:, :120])
+    assert np.array_equal(loaded.screen()[:, :120], sizes.weights[1][0].pixels[:, :120])
     loaded.press("Left")
     assert loaded.canvas.scene.rival is None
 
 
 def test_dark_and_light(loaded):
     for appearance, is_dark in (("Dark", True), ("Light", False)):
-        loaded.window.set_appearance(appearance)
+        loaded.window.menus.set_appearance(appearance)
         loaded.qtbot.wait(20)
         for widget in (loaded.canvas, loaded.window.findChild(SpectrumTab)):
             assert (widget.grab().toImage().pixelColor(1, 1).lightness() < 100) == is_dark

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox
 
 import imgsvd
-from imgsvd.gui.batch_dialog import BatchDialog
-from imgsvd.gui.export_dialog import ExportDialog
+from imgsvd.files.formats import PNG
+from imgsvd.gui.dialogs.batch import BatchDialog
+from imgsvd.gui.dialogs.export import ExportDialog
 from imgsvd.units import format_size
 from tests.pictures import load
 
@@ -91,11 +93,11 @@ def test_the_source_survives_the_opening_of_another_image(loaded, photo_file, de
 def test_an_export_in_mid_switch_is_what_the_window_settles_on(loaded, method, ask, value):
     getattr(loaded.document, ask)(value)
     loaded.document.choose(method)
-    loaded.window.exporter.export_picture("PNG")
+    loaded.window.exporter.export_picture(PNG)
     dialog = loaded.dialog(ExportDialog)
-    loaded.wait(lambda: dialog.result_file and loaded.document.is_final)
+    loaded.wait(lambda: dialog.result_file and loaded.document.state.is_final)
     report = dialog.result_file.report
-    assert (report.method, report.rank) == (method, loaded.document.rank)
+    assert (report.method, report.rank) == (method, loaded.document.state.rank)
     dialog.reject()
 
 
@@ -123,7 +125,7 @@ def test_material_for_slides(loaded, tmp_path):
     loaded.save_as(tmp_path / "sweep.gif")
     exporter.export_spectrum()
     loaded.save_as(tmp_path / "spectrum.csv")
-    loaded.window.export_plots()
+    next(a for a in loaded.window.findChildren(QAction) if a.text() == "&Plots…").trigger()
     loaded.save_as(tmp_path / "plots.png")
     exporter.export_strip()
     loaded.dialog(QInputDialog).accept()
@@ -158,14 +160,17 @@ def test_a_dropped_folder_becomes_a_batch(user, folder):
         place = batch.table.visualItemRect(good).center()
         click(batch.table.viewport(), Qt.MouseButton.LeftButton, pos=place)
     user.settle()
-    assert user.document.name == "1.png"
+    assert user.document.state.name == "1.png"
 
 
 def test_a_batch_of_dropped_files_can_be_cancelled(user, folder):
+    for number in range(3, 60):
+        shutil.copy(folder / "0.png", folder / f"{number}.png")
     user.drop(*folder.iterdir())
     batch = user.dialog(BatchDialog)
     user.click(batch.start_button)
     user.click(batch.cancel_button)
     user.wait(lambda: "Cancelled" in batch.summary.text())
-    assert f"{len(list(folder.glob('compressed/*')))} file" in batch.summary.text()
+    written = len(list(folder.glob("compressed/*")))
+    assert f"{written} file" in batch.summary.text() and written < 30
     assert not list(folder.rglob(".*"))

@@ -13,14 +13,16 @@ from PySide6.QtWidgets import QApplication, QLabel, QToolButton
 
 import imgsvd
 from imgsvd.gui import MainWindow
-from imgsvd.gui.spectrum_tab import SpectrumTab
+from imgsvd.gui.panel.spectrum_tab import SpectrumTab
 from imgsvd.gui.welcome import SAMPLES
 from tests.pictures import AWKWARD
 
 
 def test_a_preview_comes_first_and_then_the_exact_result(user, large_file):
     events = []
-    user.document.decomposition_changed.connect(lambda: events.append(user.document.decomposition))
+    user.document.watch(
+        lambda: events.append(user.document.state.decomposition), "picture", "decomposition"
+    )
     with user.qtbot.waitSignals(
         [user.window.frame_shown, user.window.analysis_finished], timeout=60_000
     ):
@@ -31,12 +33,12 @@ def test_a_preview_comes_first_and_then_the_exact_result(user, large_file):
 
 def test_cancel_keeps_the_preview_and_a_rank_beyond_it_resumes(user, large_file):
     def cancel_once_previewed():
-        if user.document.decomposition and not user.document.is_final:
+        if user.document.state.decomposition and not user.document.state.is_final:
             user.click(user.window.status.button)
 
-    user.document.decomposition_changed.connect(cancel_once_previewed)
+    user.document.watch(cancel_once_previewed, "decomposition")
     user.open(large_file)
-    assert not user.document.is_final and user.canvas.frame.request.scene.rank == 50
+    assert not user.document.state.is_final and user.canvas.frame.request.scene.rank == 50
     user.window.set_rank(500)
     assert "waiting" in user.canvas.scene.caption and user["energy_label"].text() == "–"
     user.settle()
@@ -46,23 +48,21 @@ def test_cancel_keeps_the_preview_and_a_rank_beyond_it_resumes(user, large_file)
 def test_a_slow_first_image_never_replaces_the_second(user, photo, photo_file):
     release = threading.Event()
     user.document.open(lambda: release.wait() and imgsvd.read(photo[:9, :9]), "slow")
-    first = user.document.reading.job
-    user.open(photo_file)
+    user.window.open(photo_file)
     release.set()
-    user.wait(first.ended.is_set)
-    user.qtbot.wait(30)
-    assert user.document.picture.width == 301 and "photo.png" in user.window.windowTitle()
+    user.settle()
+    assert user.document.state.picture.width == 301 and "photo.png" in user.window.windowTitle()
 
 
 def test_opening_in_mid_computation_shows_only_the_second(user, large_file, photo_file):
-    with user.qtbot.waitSignal(user.document.picture_changed, timeout=60_000):
-        user.window.open(large_file)
-    first, shown = user.document.analysing.job, set()
+    user.window.open(large_file)
+    user.wait(lambda: user.document.state.picture)
+    shown = set()
     user.window.frame_shown.connect(
         lambda _: shown.add(user.canvas.frame.request.scene.original.width)
     )
     user.open(photo_file)
-    user.wait(first.ended.is_set)
+    user.wait(lambda: threading.active_count() == 1)
     user.qtbot.wait(30)
     assert shown == {301}
 
@@ -76,13 +76,13 @@ def test_a_rank_set_while_opening_is_kept(user, photo_file):
 
 @pytest.mark.parametrize("content", [None, b"", b"plain text", b"\x89PNG\r\n\x1a\nbroken"])
 def test_a_bad_file_gives_a_message_and_the_picture_stays(loaded, tmp_path, content):
-    path, before = tmp_path / "<b>bad.png", loaded.document.picture
+    path, before = tmp_path / "<b>bad.png", loaded.document.state.picture
     if content is not None:
         path.write_bytes(content)
     with loaded.qtbot.waitSignal(loaded.window.open_failed) as failure:
         loaded.window.open(path)
     assert "<b>bad.png" in failure.args[0] == loaded.window.banner.text.text()
-    assert loaded.window.banner.isVisible() and loaded.document.picture is before
+    assert loaded.window.banner.isVisible() and loaded.document.state.picture is before
     with loaded.qtbot.waitSignal(loaded.window.frame_shown, check_params_cb=lambda rank: rank == 3):
         loaded.window.set_rank(3)
 
@@ -105,15 +105,15 @@ def test_a_web_link_or_an_empty_folder_is_refused(loaded, tmp_path):
     ):
         with loaded.qtbot.waitSignal(loaded.window.open_failed) as failure:
             loaded.drop(thing)
-        assert words in failure.args[0] and loaded.document.name == "photo.png"
+        assert words in failure.args[0] and loaded.document.state.name == "photo.png"
 
 
 def test_image_data_is_pasted_dropped_and_copied(user, photo, photo_file):
     QApplication.clipboard().setImage(QImage(photo_file))
     user.press("Ctrl+V")
     user.settle()
-    assert np.array_equal(user.document.picture.pixels, photo)
-    expected = user.document.decomposition.reconstruct(user.document.rank)
+    assert np.array_equal(user.document.state.picture.pixels, photo)
+    expected = user.document.state.decomposition.reconstruct(user.document.state.rank)
     with user.qtbot.waitSignal(user.window.exporter.done):
         user.press("Ctrl+C")
     offer = QMimeData()
@@ -121,7 +121,7 @@ def test_image_data_is_pasted_dropped_and_copied(user, photo, photo_file):
     QApplication.clipboard().clear()
     user.drop(offer)
     user.settle()
-    assert np.array_equal(user.document.picture.pixels, expected)
+    assert np.array_equal(user.document.state.picture.pixels, expected)
 
 
 def test_the_dialog_opens_a_file_that_the_next_window_remembers(user, photo_file):
@@ -134,7 +134,9 @@ def test_the_dialog_opens_a_file_that_the_next_window_remembers(user, photo_file
     second.menus.recent.aboutToShow.emit()
     with user.qtbot.waitSignal(second.analysis_finished):
         second.menus.recent.actions()[0].trigger()
-    assert second.document.name == "photo.png" and second.preferences.folder == photo_file.parent
+    assert (
+        second.document.state.name == "photo.png" and second.preferences.folder == photo_file.parent
+    )
 
 
 def test_the_samples_have_the_ranks_that_they_promise(user):
@@ -143,7 +145,7 @@ def test_the_samples_have_the_ranks_that_they_promise(user):
         if button.accessibleName() in SAMPLES:
             button.click()
             user.settle()
-            ranks[button.accessibleName()] = user.document.decomposition.rank_for(energy=1)
+            ranks[button.accessibleName()] = user.document.state.decomposition.rank_for(energy=1)
     assert len(ranks) == len(SAMPLES)
     assert (ranks["Stripes"], ranks["Tartan"], ranks["Diagonal"]) == (1, 2, 480)
 
@@ -166,7 +168,8 @@ def test_awkward_images_show_no_nan(user, tmp_path, kind, shape):
 def test_closing_in_mid_computation_exits_cleanly(large_file, tmp_path):
     script = """
 import sys
-from imgsvd.gui import application, launch
+from imgsvd.gui import application
+from imgsvd.gui import launch
 
 class ClosingWindow(application.MainWindow):
     def __init__(self):

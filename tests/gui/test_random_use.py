@@ -1,6 +1,7 @@
 """A seeded random run. Set IMGSVD_ACTIONS, and IMGSVD_SEED, for a longer or another one."""
 
 import gc
+import io
 import os
 import random
 import threading
@@ -11,8 +12,9 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, QPointF
 
+import imgsvd
 from imgsvd.core.decomposition import Decomposition
-from imgsvd.gui.export_dialog import FORMAT_CHOICES, ExportDialog
+from imgsvd.gui.dialogs.export import FORMAT_CHOICES, ExportDialog
 from tests.pictures import photograph
 
 
@@ -38,35 +40,39 @@ def check_nothing_is_stale(user):
     user.document.resume()
     user.settle()
     document, frame = user.document, user.canvas.frame
-    shown, scene = document.decomposition, frame.request.scene
-    assert shown.picture is document.picture is scene.original and scene.result is shown
-    assert (shown.method, shown.color) == (document.method, document.color)
+    shown, scene = document.state.decomposition, frame.request.scene
+    assert shown.picture is document.state.picture is scene.original and scene.result is shown
+    assert (shown.method, shown.color) == (document.state.asked.method, document.state.asked.color)
     assert (user["method_box"].currentData(), user["colour_box"].currentData()) == (
         shown.method,
         shown.color,
     )
-    assert scene.rank == document.rank == user["rank_slider"].value() == user["rank_box"].value()
-    assert frame.request.viewport == user.canvas.camera.viewport(shown.method == "patch")
-    assert frame.request.mode == user.window.menus.view
+    assert (
+        scene.rank == document.state.rank == user["rank_slider"].value() == user["rank_box"].value()
+    )
+    assert frame.request.viewport == user.canvas.camera.viewport(shown.layout.patch_side)
+    assert user.window.menus.views[frame.request.view].isChecked()
 
 
 def test_random_use_ends_with_the_right_picture(user, paths, tmp_path, caplog):
     rng, window = random.Random(int(os.environ.get("IMGSVD_SEED", 0))), user.window
-    saved = []
+    saved, told = {}, []
+    window.exporter.done.connect(told.append)
 
     def point(widget):
         return QPoint(rng.randrange(widget.width()), rng.randrange(widget.height()))
 
     def export():
-        window.exporter.export_picture(rng.choice(list(FORMAT_CHOICES)))
+        window.exporter.export_picture(rng.choice(list(FORMAT_CHOICES.values())))
         dialog = user.dialog(ExportDialog)
         user.qtbot.wait(rng.randrange(1, 60))
         if rng.random() < 0.5 or not dialog.save_button.isEnabled():
             dialog.reject()
         else:
-            saved.append(tmp_path / f"out{len(saved)}{dialog.format.extensions[0]}")
+            path = tmp_path / f"out{len(saved)}{dialog.format.extensions[0]}"
+            saved[path] = dialog.snapshot.picture.pixels.shape[:2]
             user.click(dialog.save_button)
-            user.choose_file(saved[-1])
+            user.choose_file(path)
 
     def close_and_show():
         if not window.exporter.is_saving:
@@ -106,6 +112,16 @@ def test_random_use_ends_with_the_right_picture(user, paths, tmp_path, caplog):
     window.close()
     user.wait(lambda: threading.active_count() == 1)
     assert not caplog.records and not list(tmp_path.glob(".*"))
+    announced = [path for path in saved if any(f"Saved {path.name}:" in each for each in told)]
+    assert announced
+    for path in announced:
+        is_factors = path.suffix == ".npz"
+        shape = (
+            np.load(io.BytesIO(path.read_bytes()))["shape"]
+            if is_factors
+            else imgsvd.read(path).pixels.shape
+        )
+        assert tuple(shape[:2]) == saved[path]
 
 
 def test_memory_is_level_after_fifty_images(user, tmp_path):

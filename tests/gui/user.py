@@ -24,7 +24,7 @@ class User:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
 
     def settle(self):
-        lanes = (self.document.reading, self.document.analysing, self.canvas.feed)
+        lanes = (*self.document.lanes, self.canvas.frames)
         self.wait(lambda: not any(lane.is_busy for lane in lanes))
 
     def open(self, path):

@@ -1,0 +1,1 @@
+"""Whole numbers to bits and back."""

@@ -1,0 +1,1 @@
+"""The whole-image coding: each channel as a sum of outer products."""

@@ -1,0 +1,1 @@
+"""The patch coding, on cosine bases or a learned one."""

@@ -1,0 +1,1 @@
+"""Drawing a decomposition at the size of the view."""

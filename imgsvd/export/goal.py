@@ -1,0 +1,106 @@
+"""What a search aims for, the files that it tries, and the choice among them."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from imgsvd.core import metrics
+from imgsvd.errors import TargetError
+from imgsvd.files.formats import Format
+from imgsvd.lazy import lazy
+from imgsvd.picture import Array, Picture
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A measure of quality, where higher is better."""
+
+    score: Callable[[Picture, Array], float]
+    unit: str
+    slack: float
+    """How far a search may overshoot."""
+    slope: float
+    """What halving an encoder's step usually gains."""
+
+
+PSNR = Measure(metrics.psnr, " dB", slack=0.04, slope=4.2)
+_SIZE_SLACK, _SIZE_SLOPE = 0.01, 0.9
+
+
+@dataclass(eq=False)
+class Trial:
+    """An encoded file. It is decoded only if somebody asks how good it is."""
+
+    data: bytes
+    reference: Picture
+    decode: Callable[[], Array]
+    method: str | None = None
+    color: str | None = None
+    rank: int | None = None
+    quality: int | None = None
+    setting: float = 0
+    _scores: dict[Measure, float] = field(default_factory=dict)
+
+    @lazy
+    def pixels(self) -> Array:
+        return self.decode()
+
+    def score(self, measure: Measure = PSNR) -> float:
+        if measure not in self._scores:
+            self._scores[measure] = measure.score(self.reference, self.pixels)
+        return self._scores[measure]
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The smallest file that scores at least `least`, or the best one that fits in `size`."""
+
+    measure: Measure = PSNR
+    least: float | None = None
+    size: int | None = None
+    patience: float = 1
+    """Divides the slack."""
+
+    @property
+    def slack(self) -> float:
+        return (self.measure.slack if self.size is None else _SIZE_SLACK) / self.patience
+
+    @property
+    def slope(self) -> float:
+        return self.measure.slope if self.size is None else _SIZE_SLOPE
+
+    def margin(self, trial: Trial) -> float:
+        """By how much the trial meets the goal: in the measure, or in the logarithm of size."""
+        if self.size is not None:
+            return math.log((self.size + 0.5) / len(trial.data))
+        if self.least is None:
+            return 0
+        score = trial.score(self.measure)
+        return math.inf if score == math.inf else score - self.least
+
+    def meets(self, trial: Trial) -> bool:
+        return self.margin(trial) >= 0
+
+    def best_of(self, trials: Iterable[Trial]) -> Trial:
+        """The best that meets the goal, or else the one that comes closest."""
+        trials = list(trials)
+        passing = [trial for trial in trials if self.meets(trial)]
+        if not passing:
+            return max(trials, key=self.margin)
+        if self.size is None or len(passing) == 1:
+            return min(passing, key=lambda trial: len(trial.data))
+        return max(passing, key=lambda trial: (trial.score(self.measure), -len(trial.data)))
+
+    def require(self, trial: Trial, format: Format) -> Trial:
+        if self.meets(trial):
+            return trial
+        if self.size is None:
+            best, unit = math.floor(trial.score(self.measure) * 100) / 100, self.measure.unit
+            raise TargetError(
+                f"{format.name} reaches at best {best}{unit} on this picture, not "
+                f"{self.least:g}{unit}. Ask for less, or choose a lossless format."
+            )
+        raise TargetError(
+            f"The smallest {format.name} reached is {len(trial.data):,} bytes, more than "
+            f"{self.size:,}. Allow at least that, or choose another format."
+        )

@@ -1,0 +1,51 @@
+"""A module a format, each with one record. A format's library is imported when a file needs it."""
+
+import os
+import re
+from pathlib import Path
+
+from imgsvd.errors import ArgumentError
+from imgsvd.files.formats.avif import AVIF
+from imgsvd.files.formats.bmp import BMP
+from imgsvd.files.formats.gif import GIF
+from imgsvd.files.formats.heic import HEIC
+from imgsvd.files.formats.isvd import ISVD
+from imgsvd.files.formats.jpeg import JPEG
+from imgsvd.files.formats.jxl import JXL
+from imgsvd.files.formats.npy import NPY
+from imgsvd.files.formats.npz import NPZ
+from imgsvd.files.formats.png import PNG
+from imgsvd.files.formats.pnm import PNM
+from imgsvd.files.formats.record import Format
+from imgsvd.files.formats.tiff import TIFF
+from imgsvd.files.formats.webp import WEBP
+
+FORMATS = (JPEG, PNG, WEBP, AVIF, HEIC, JXL, TIFF, BMP, GIF, PNM, ISVD, NPY, NPZ)
+READABLE = tuple(format for format in FORMATS if format.read)
+WRITABLE = tuple(format for format in FORMATS if format.is_writable)
+SIGNATURE_BYTES = 64
+
+
+def recognise(start: bytes) -> Format | None:
+    """The format of a file that begins with these bytes."""
+    matches = (f for f in FORMATS if f.signature and re.match(f.signature, start, re.DOTALL))
+    return next(matches, None)
+
+
+def format_for(path_or_extension: str | os.PathLike[str]) -> Format:
+    """The format to write for "photo.JPG", ".jpg" or "jpg"."""
+    name = Path(path_or_extension).name
+    is_bare_extension = name == path_or_extension
+    _, dot, extension = name.lower().rpartition(".")
+    for format in WRITABLE:
+        if f".{extension}" in format.extensions and (dot or is_bare_extension):
+            return format
+    choices = ", ".join(format.extensions[0] for format in WRITABLE)
+    raise ArgumentError(
+        f"'{os.fspath(path_or_extension)}' names no format that can be written. "
+        f"Use one of {choices}."
+    )
+
+
+def readable_extensions() -> list[str]:
+    return [name for each in READABLE for name in (*each.extensions, *each.read_only_extensions)]

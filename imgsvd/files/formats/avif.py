@@ -1,0 +1,114 @@
+"""AVIF: read through imagecodecs, which keeps 10 and 12 bits, and written through Pillow."""
+
+import io
+import struct
+from functools import partial
+
+from imgsvd.core.parallel import CORES
+from imgsvd.files.color import profiles
+from imgsvd.files.content import Content, check_size, stream
+from imgsvd.files.formats.record import Format, Mode, is_color
+from imgsvd.files.metadata import boxes, exif
+from imgsvd.files.raster import Raster, oriented
+from imgsvd.files.transparency import with_alpha
+from imgsvd.picture import Array, Picture
+
+# EXIF's orientation for each number of quarter turns to the left.
+_TURNS = (1, 8, 3, 6)
+
+
+def read(content: Content) -> Raster:
+    item = boxes.PrimaryItem(content)
+    profiles.refuse_hdr_transfer(item.code_points()[1])
+    if boxes.find(content, b"moov"):
+        raster = _read_first_frame(content)
+        if _bits(item) > 8:
+            raster.notes.append(f"{_bits(item)}-bit values reduced to 8 bits")
+    else:
+        raster = _read_still(content, item)
+    raster.code_points = item.code_points()
+    return raster
+
+
+def _read_first_frame(content: Content) -> Raster:
+    """Through Pillow, since imagecodecs crashes when asked for one frame of several."""
+    from PIL.AvifImagePlugin import AvifImageFile
+
+    from imgsvd.files.pillow_images import from_image
+
+    image = AvifImageFile(stream(content))
+    raster = from_image(image)
+    raster.note_first_of(image.n_frames, "frames")
+    return raster
+
+
+def _read_still(content: Content, item: boxes.PrimaryItem) -> Raster:
+    import imagecodecs
+
+    width, height = struct.unpack_from(">II", item.property(b"ispe"), 4)
+    bits = _bits(item)
+    check_size(width, height, 4 if bits == 8 else 8)
+    samples = imagecodecs.avif_decode(content, numthreads=CORES)
+    # The boxes decide the orientation. An EXIF tag only repeats them.
+    samples = _cropped(samples, item.property(b"clap"))
+    if turn := item.property(b"irot"):
+        samples = oriented(samples, _TURNS[turn[0] & 3])
+    if mirror := item.property(b"imir"):
+        samples = oriented(samples, 2 if mirror[0] & 1 else 4)
+    raster = Raster(samples, bits=bits, orientation=1, icc=item.profile())
+    raster.tags = exif.read_boxed_tags(item.attachment(b"Exif"))
+    raster.tags.notice_xmp(item.attachment(b"mime"))
+    return raster
+
+
+def write(picture: Picture, quality: int, full_chroma: bool) -> bytes:
+    # Naming the plugin spares Pillow the import of all its others.
+    from PIL import AvifImagePlugin, Image
+
+    file = io.BytesIO()
+    Image.fromarray(with_alpha(picture)).save(
+        file,
+        AvifImagePlugin.AvifImageFile.format,
+        quality=quality,
+        subsampling="4:0:0" if picture.channels == 1 else "4:4:4" if full_chroma else "4:2:0",
+        advanced={"alpha:lossless": "1"},
+        icc_profile=picture.icc,
+        exif=exif.tags_to_write(picture, with_dpi=True).to_block(),
+    )
+    return file.getvalue()
+
+
+def _bits(item: boxes.PrimaryItem) -> int:
+    if len(depths := item.property(b"pixi")) > 5:
+        return depths[5]
+    flags = int.from_bytes(item.property(b"av1C")[2:3])
+    return 12 if flags & 0x20 else 10 if flags & 0x40 else 8
+
+
+def _cropped(samples: Array, aperture: bytes) -> Array:
+    """The clean aperture is four fractions: width, height, and its centre's two offsets."""
+    terms = struct.unpack(">8i", aperture) if len(aperture) == 32 else (0, 0)
+    if not all(terms[1::2]):
+        return samples
+    width, height, across, down = (a / b for a, b in zip(terms[::2], terms[1::2], strict=True))
+    top = max(0, round((samples.shape[0] - height) / 2 + down))
+    left = max(0, round((samples.shape[1] - width) / 2 + across))
+    window = samples[top : top + round(height), left : left + round(width)]
+    return window if window.size else samples
+
+
+AVIF = Format(
+    "AVIF",
+    (".avif",),
+    rb"....ftyp(?:....){0,10}?avi[fs]",
+    read,
+    (
+        Mode(partial(write, full_chroma=False)),
+        Mode(partial(write, full_chroma=True), suits=is_color),
+    ),
+    hint="Smaller still. Opens in current browsers.",
+    working_memory=16,
+    uses_every_core=True,
+    max_side=32_768,
+    max_bits=8,
+)

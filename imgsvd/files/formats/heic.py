@@ -1,0 +1,49 @@
+"""HEIC and HEIF, through libheif, which crops and turns the picture itself."""
+
+import struct
+from typing import Any
+
+import numpy as np
+
+from imgsvd.files.color import profiles
+from imgsvd.files.content import Content, check_size
+from imgsvd.files.formats.record import Format
+from imgsvd.files.metadata import boxes, exif
+from imgsvd.files.raster import Raster
+
+
+def read(content: Content) -> Raster:
+    import pillow_heif
+
+    item = boxes.PrimaryItem(content)
+    if size := item.property(b"ispe"):
+        width, height = struct.unpack_from(">II", size, 4)
+        check_size(width, height, 8)
+    file = pillow_heif.open_heif(content[:], convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    image = file[file.primary_index]
+    check_size(*image.size, 8)
+    info: dict[str, Any] = image.info
+    # libheif also finds what a grid says only on its tiles, but gives a profile or code points,
+    # never both.
+    nclx = info.get("nclx_profile")
+    code_points = item.code_points()
+    if nclx:
+        code_points = nclx["color_primaries"], nclx["transfer_characteristics"]
+    profiles.refuse_hdr_transfer(code_points[1])
+    raster = Raster(
+        np.asarray(image)[:, : image.size[0]],
+        bits=info["bit_depth"],
+        premultiplied=image.premultiplied_alpha,
+        orientation=1,
+        icc=info.get("icc_profile"),
+        code_points=code_points,
+        tags=exif.read_tags(info.get("exif")),
+    )
+    raster.tags.notice_xmp(info.get("xmp"))
+    raster.note_first_of(len(file), "images")
+    return raster
+
+
+HEIC = Format(
+    "HEIC", (".heic", ".heif", ".hif"), rb"....ftyp(?:hei[cxms]|hev[cxms]|mif[12]|msf1)", read
+)

@@ -1,0 +1,232 @@
+"""The picture on screen, in every view, with one zoom and position for all of them."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import (
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QWidget
+
+from imgsvd.core.decomposition import Decomposition
+from imgsvd.gui import theme
+from imgsvd.gui.canvas import overlays
+from imgsvd.gui.canvas.camera import Camera
+from imgsvd.gui.canvas.frame_queue import FrameQueue
+from imgsvd.gui.canvas.frames import Frame, Request, Scene
+from imgsvd.gui.state.state import View
+from imgsvd.gui.widgets import configure
+
+_GAP = 8
+_ARROWS = {
+    Qt.Key.Key_Left: QPointF(1, 0),
+    Qt.Key.Key_Right: QPointF(-1, 0),
+    Qt.Key.Key_Up: QPointF(0, 1),
+    Qt.Key.Key_Down: QPointF(0, -1),
+}
+
+
+class Canvas(QWidget):
+    frame_shown = Signal(int)
+    zoom_changed = Signal(float)
+
+    def __init__(self) -> None:
+        super().__init__()
+        configure(self, objectName="canvas", accessibleName="Picture", mouseTracking=True)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMinimumSize(320, 240)
+        self.scene: Scene | None = None
+        self.frame: Frame | None = None
+        self.view = View.COMPRESSED
+        self.camera = Camera(QSize(1, 1), QSize(1, 1))
+        self.frames = FrameQueue(self)
+        self.frames.ready.connect(self._show)
+        self._split = 0.5
+        self._mark: tuple[int, int, int, int] | None = None
+        self._grabbed: QPointF | None = None
+        self._is_moving_split = False
+
+    def clear(self) -> None:
+        """Make ready for another picture, which will fit the pane."""
+        self.frames.reset()
+        self.scene = self.frame = self._mark = None
+        self.camera = Camera(self.camera.picture, self.camera.pane)
+        self.update()
+
+    def set_scene(self, scene: Scene, view: View | None = None) -> None:
+        self.scene, self.view = scene, view or self.view
+        self._look(replace(self.camera, picture=QSize(scene.original.width, scene.original.height)))
+
+    def set_view(self, view: View) -> None:
+        self.view = view
+        self._look(self.camera)
+
+    def set_mark(self, area: tuple[int, int, int, int] | None) -> None:
+        self._mark = area
+        self.update()
+
+    def fit(self) -> None:
+        self._look(Camera(self.camera.picture, self.camera.pane))
+
+    def zoom_to(self, scale: float, about: QPointF | None = None) -> None:
+        self._look(self.camera.zoomed(scale, self.camera.middle if about is None else about))
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        """Steps stop at 100 % on their way past it."""
+        old, new = self.camera.scale, self.camera.scale * factor
+        self.zoom_to(1 if (old - 1) * (new - 1) < 0 else new, about)
+
+    def _panes(self) -> list[QRectF]:
+        """In device pixels, as the camera is."""
+        width, height = (self.size() * self.devicePixelRatioF()).toTuple()
+        if self.view is not View.SIDE_BY_SIDE:
+            return [QRectF(0, 0, width, height)]
+        picture = self.camera.picture
+        if picture.width() * height > 1.6 * picture.height() * width:
+            half = (height - _GAP) // 2
+            return [QRectF(0, 0, width, half), QRectF(0, height - half, width, half)]
+        half = (width - _GAP) // 2
+        return [QRectF(0, 0, half, height), QRectF(width - half, 0, half, height)]
+
+    def _look(self, camera: Camera) -> None:
+        before, self.camera = self.camera, camera
+        self.camera = replace(camera, pane=self._panes()[0].size().toSize())
+        if self.camera != before:
+            self.update()
+            self.zoom_changed.emit(self.camera.scale)
+        if scene := self.scene:
+            side = scene.result.layout.patch_side if isinstance(scene.result, Decomposition) else 1
+            self.frames.ask(Request(scene, self.camera.viewport(side), self.view))
+
+    def _show(self, frame: Frame) -> None:
+        self.frame = frame
+        self.update()
+        if frame.after is not None:
+            self.frame_shown.emit(frame.request.scene.rank)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), theme.color("canvas"))
+            if self.frame is not None:
+                self._paint_frame(painter, self.frame)
+
+    def _paint_frame(self, painter: QPainter, frame: Frame) -> None:
+        scene, ratio = frame.request.scene, self.devicePixelRatioF()
+        panes = self._panes()
+        left, right = panes[0], panes[-1]
+        # Each holds an image, the pane that places it, the part that shows it and its caption.
+        if frame.before is None or frame.after is None:
+            caption = scene.caption if frame.after or scene.result is None else "Original"
+            halves = [(frame.after or frame.before, right, right, caption)]
+        else:
+            parts = [left, right]
+            if self.view is View.SPLIT:
+                x = round(left.width() * self._split)
+                parts = [left.adjusted(0, 0, x - left.width(), 0), left.adjusted(x, 0, 0, 0)]
+            halves = [
+                (frame.before, left, parts[0], scene.rival_caption or "Original"),
+                (frame.after, right, parts[1], scene.caption),
+            ]
+        for image, pane, part, _ in halves:
+            assert image is not None
+            self._paint_image(painter, image, frame, pane, part)
+
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        is_split = self.view is View.SPLIT and len(halves) == 2
+        for index, (_, pane, part, caption) in enumerate(halves):
+            overlays.draw_caption(
+                painter, _scaled(part, 1 / ratio), caption, is_split and index == 1
+            )
+            if self._mark:
+                area = self.camera.to_pane(*self._mark).translated(pane.topLeft())
+                overlays.draw_mark(painter, _scaled(area & pane, 1 / ratio))
+        if is_split:
+            shown = _scaled(self._picture_area() & left, 1 / ratio)
+            overlays.draw_divider(painter, self.width() * self._split, shown)
+        if frame.error_limit is not None:
+            overlays.draw_error_scale(painter, QRectF(self.rect()), frame.error_limit)
+
+    def _picture_area(self) -> QRectF:
+        return self.camera.to_pane(0, 0, self.camera.picture.width(), self.camera.picture.height())
+
+    def _paint_image(
+        self, painter: QPainter, image: QImage, frame: Frame, pane: QRectF, part: QRectF
+    ) -> None:
+        rows, columns = frame.request.viewport.rows, frame.request.viewport.columns
+        size = columns.stop - columns.start, rows.stop - rows.start
+        target = self.camera.to_pane(columns.start, rows.start, *size).translated(pane.topLeft())
+        painter.save()
+        painter.scale(1 / self.devicePixelRatioF(), 1 / self.devicePixelRatioF())
+        painter.setClipRect((self._picture_area().translated(pane.topLeft()) & part).toRect())
+        if image.hasAlphaChannel():
+            painter.fillRect(target, overlays.chequerboard())
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.camera.scale < 1)
+        painter.drawImage(target, image)
+        painter.restore()
+
+    def _in_pane(self, position: QPointF) -> QPointF:
+        point, last = position * self.devicePixelRatioF(), self._panes()[-1]
+        return point - last.topLeft() if last.contains(point) else point
+
+    def _is_on_divider(self, position: QPointF) -> bool:
+        return self.view is View.SPLIT and abs(position.x() - self.width() * self._split) < 15
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._look(self.camera)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.DevicePixelRatioChange:
+            self._look(self.camera)
+        if (
+            isinstance(event, QNativeGestureEvent)
+            and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture
+        ):
+            self.zoom_by(1 + event.value(), self._in_pane(event.position()))
+        return super().event(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom_by(1.25 ** (event.angleDelta().y() / 120), self._in_pane(event.position()))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self.camera.zoom is None:
+            self.zoom_to(1, self._in_pane(event.position()))
+        else:
+            self.fit()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._grabbed = event.position()
+        self._is_moving_split = self._is_on_divider(event.position())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._grabbed = None
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        position, shapes = event.position(), Qt.CursorShape
+        if self._grabbed is None:
+            hand = shapes.ArrowCursor if self.camera.zoom is None else shapes.OpenHandCursor
+            self.setCursor(shapes.SplitHCursor if self._is_on_divider(position) else hand)
+        elif self._is_moving_split:
+            self._split = min(max(position.x() / self.width(), 0.02), 0.98)
+            self.update()
+        elif self.camera.zoom is not None:
+            self._look(self.camera.panned((position - self._grabbed) * self.devicePixelRatioF()))
+            self._grabbed = position
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        direction = _ARROWS.get(Qt.Key(event.key()))
+        if direction is not None and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._look(self.camera.panned(direction * self.camera.pane.height() / 6))
+        else:
+            super().keyPressEvent(event)
+
+
+def _scaled(area: QRectF, factor: float) -> QRectF:
+    return QRectF(area.topLeft() * factor, area.size() * factor)

@@ -1,0 +1,1 @@
+"""The bars under the picture."""

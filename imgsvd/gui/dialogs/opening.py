@@ -1,0 +1,79 @@
+"""Everything that comes into the window: files, samples, drops and the clipboard."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, QObject, Signal
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from imgsvd.bundled import resource
+from imgsvd.files.formats import readable_extensions
+from imgsvd.files.reading import decode, read
+from imgsvd.gui.dialogs.batch import BatchDialog
+from imgsvd.gui.images import to_array
+from imgsvd.gui.state.document import Document
+from imgsvd.gui.state.preferences import Preferences
+
+
+class Opener(QObject):
+    refused = Signal(str)
+    batch_changed = Signal()
+
+    def __init__(self, window: QWidget, document: Document, preferences: Preferences) -> None:
+        super().__init__(window)
+        self._window, self._document, self._preferences = window, document, preferences
+        document.reading.failed.connect(self.refused)
+
+    def open(self, path: str | os.PathLike[str]) -> None:
+        self._document.open(partial(read, path), Path(path).name)
+
+    def open_sample(self, name: str) -> None:
+        self.open(resource(f"{name.lower()}.png"))
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """One file is shown. Several, or a folder, make a batch."""
+        if len(paths) == 1 and not os.path.isdir(paths[0]):
+            self.open(paths[0])
+            return
+        dialog = BatchDialog(self._window, paths, self._document.state.target)
+        dialog.inspected.connect(self.open)
+        dialog.refused.connect(self.refused)
+        dialog.lane.changed.connect(self.batch_changed)
+
+    def ask_for_files(self) -> None:
+        patterns = " ".join(f"*{extension}" for extension in readable_extensions())
+        self._ask("Open", QFileDialog.FileMode.ExistingFiles, f"Images ({patterns});;All files (*)")
+
+    def ask_for_folder(self) -> None:
+        self._ask("Compress a folder", QFileDialog.FileMode.Directory, "")
+
+    def _ask(self, title: str, mode: QFileDialog.FileMode, kinds: str) -> None:
+        dialog = QFileDialog(self._window, title, str(self._preferences.folder), kinds)
+        dialog.setFileMode(mode)
+        dialog.filesSelected.connect(lambda names: self.open_paths([Path(name) for name in names]))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def paste(self) -> None:
+        self.take(QGuiApplication.clipboard().mimeData(), "pasted image")
+
+    def take(self, offer: QMimeData | None, name: str) -> None:
+        offer = offer or QMimeData()
+        urls = offer.urls()
+        if paths := [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]:
+            self.open_paths(paths)
+        elif data := bytes(offer.data("image/png").data()):
+            self._document.open(partial(decode, data, name), name)
+        elif offer.hasImage() and not (image := QImage(offer.imageData())).isNull():
+            self._document.open(lambda: read(to_array(image)), name)
+        elif urls or offer.text().startswith(("http://", "https://")):
+            self.refused.emit(
+                "That is a web link, not an image. Save the image, then open the file."
+            )
+        elif os.path.isfile(offer.text().strip()):
+            self.open(offer.text().strip())
+        else:
+            self.refused.emit("That is not an image. Copy or drag a picture, or its file.")

@@ -1,0 +1,1 @@
+"""The figures and plots beside the picture."""

@@ -1,0 +1,71 @@
+"""The headline figures for the current rank."""
+
+from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
+
+from imgsvd.core.methods import METHODS
+from imgsvd.gui.state.document import Document
+from imgsvd.gui.widgets import column, label, row, steady
+from imgsvd.units import format_psnr, format_share
+
+_DASH = "–"
+
+
+class _Figure:
+    def __init__(self, caption: str, explanation: str, size: float = 1.2) -> None:
+        self.value, self.caption = steady(label(_DASH, size=size)), steady(label(caption, "muted"))
+        self.value.setAccessibleName(caption)
+        for part in (self.value, self.caption):
+            part.setToolTip(explanation)
+
+    def stacked(self) -> QVBoxLayout:
+        return column(self.value, self.caption, spacing=0)
+
+
+class Figures(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._energy = _Figure(
+            "energy retained",
+            "The kept share of the sum of squared singular values.\n"
+            "With the mean subtracted, as in PCA, it is the share of the variance.",
+            size=2.1,
+        )
+        self._energy.value.setObjectName("energy_label")
+        self._psnr = _Figure(
+            "PSNR", "Peak signal-to-noise ratio, from the discarded singular values."
+        )
+        self._numbers = _Figure(
+            "fewer numbers",
+            "Pixel values over the numbers in the kept factors.\n"
+            "It is not a file size: the Size tab has real bytes.",
+        )
+        self._sum = _Figure(
+            "of the sum of σ",
+            "The kept share of the plain sum of singular values, which some textbooks quote.",
+        )
+        small = ((each.stacked(), 1) for each in (self._psnr, self._numbers, self._sum))
+        self.setLayout(column(self._energy.stacked(), row(*small), spacing=6))
+        document.watch(self._show, "asked", "decomposition", "is_final")
+
+    def _show(self) -> None:
+        document, rank = self._document, self._document.state.rank
+        shown = document.state.at_rank
+        if shown is None:
+            for figure in (self._energy, self._psnr, self._numbers, self._sum):
+                figure.value.setText(_DASH)
+            return
+        ratio = shown.number_ratio(rank)
+        name = "explained variance" if METHODS[shown.method].is_centred else "energy retained"
+        peak = f", peak {shown.picture.peak:.5g}" if shown.picture.is_deep else ""
+        texts: dict[QLabel, str] = {
+            self._energy.value: format_share(shown.energy(rank)),
+            self._energy.caption: name if document.state.is_final else f"{name} (preview)",
+            self._psnr.value: format_psnr(shown.psnr(rank)),
+            self._psnr.caption: f"PSNR{peak}",
+            self._numbers.value: f"{max(ratio, 1 / ratio):.1f}×",
+            self._numbers.caption: "fewer numbers" if ratio >= 1 else "more numbers",
+            self._sum.value: format_share(shown.sum_share(rank)) if shown.complete else _DASH,
+        }
+        for widget, text in texts.items():
+            widget.setText(text)

@@ -1,0 +1,1 @@
+"""What is open and asked for, and the workers that serve it."""

@@ -1,0 +1,164 @@
+"""Holds the state and keeps its decomposition coming. Widgets ask it, and watch it."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from imgsvd.core.decomposition import Decomposition, decompose_picture
+from imgsvd.core.methods import METHODS
+from imgsvd.gui.state.jobs import Lane
+from imgsvd.gui.state.state import Asked, Phase, State
+from imgsvd.picture import Picture
+
+_PREVIEW_RANK = 64
+_SIDE_WORTH_A_PREVIEW = 600
+_CACHE_BYTES = 1_000_000_000
+
+
+class Document(QObject):
+    analysis_finished = Signal()
+    sample_pointed = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.state = State(Asked())
+        self.exact: Future[Decomposition] = Future()
+        """For workers: the decomposition asked for. It is cancelled if that is given up."""
+        # LAPACK cannot be interrupted, so quick work has its own lane and never waits for it.
+        self.reading, self.previewing, self.refining = self.lanes = [Lane(self) for _ in range(3)]
+        self.reading.failed.connect(self.resume)
+        for lane in (self.previewing, self.refining):
+            lane.failed.connect(self.stop_analysing)
+        self._watchers: list[Callable[[], None]] = []
+        self._asked_while_reading = False
+        self._cache: dict[tuple[str, str], Decomposition] = {}
+
+    def watch(self, callback: Callable[[], object], *names: str) -> None:
+        """Call back whenever one of these attributes of the state has changed."""
+        read = attrgetter(*names)
+        seen = read(self.state)
+
+        def compare() -> None:
+            nonlocal seen
+            before, seen = seen, read(self.state)
+            if before != seen:
+                callback()
+
+        self._watchers.append(compare)
+
+    def _update(self, **changes: Any) -> None:
+        self.state = replace(self.state, **changes)
+        for watcher in self._watchers:
+            watcher()
+
+    def ask(self, **wishes: Any) -> None:
+        """Takes the fields of `Asked`."""
+        self._update(asked=replace(self.state.asked, **wishes))
+
+    def open(self, read: Callable[[], Picture], name: str) -> None:
+        """Nothing changes until `read` has succeeded."""
+        self._asked_while_reading = False
+        self.reading.start(lambda _: _with_levels(read()), partial(self._adopt, name), "Opening")
+        self.stop_analysing()
+
+    def _adopt(self, name: str, picture: Picture) -> None:
+        asked = replace(self.state.asked, levels=picture.levels)
+        if not self._asked_while_reading:
+            asked = replace(asked, rank=None, energy=None)
+        self._cache.clear()
+        self.state = State(asked, picture, name)
+        self._analyse()
+
+    def choose(self, method: str, color: str | None = None) -> None:
+        asked, color = self.state.asked, color or METHODS[method].default_color
+        if (method, color) != (asked.method, asked.color):
+            self._update(asked=replace(asked, method=method, color=color), is_final=False)
+            if not self.reading.is_busy:
+                self._analyse()
+
+    def set_rank(self, rank: int) -> None:
+        self._ask_rank(max(1, int(rank)), None)
+
+    def set_energy(self, share: float) -> None:
+        self._ask_rank(None, share)
+
+    def step_rank(self, steps: int) -> None:
+        self.set_rank(min(self.state.rank + steps, self.state.highest_rank))
+
+    def cut_at_noise(self) -> None:
+        if (shown := self.state.decomposition) and shown.complete:
+            self.set_rank(shown.noise_rank())
+
+    def _ask_rank(self, rank: int | None, energy: float | None) -> None:
+        self._asked_while_reading = self.reading.is_busy
+        self.ask(rank=rank, energy=energy, turn=self.state.asked.turn + 1)
+        if self.state.phase is Phase.WAITING:
+            self.resume()
+
+    def stop_analysing(self) -> None:
+        self.exact.cancel()
+        self.previewing.cancel()
+        self.refining.cancel()
+
+    def cancel(self) -> None:
+        """Stop reading or refining, and keep what is on screen."""
+        self.reading.cancel()
+        self.stop_analysing()
+        if shown := self.state.decomposition:
+            self.ask(method=shown.method, color=shown.color)
+            if shown in self._cache.values():
+                self._analyse()
+            self.ask(turn=self.state.asked.turn + 1)
+
+    def resume(self) -> None:
+        if not (self.state.is_final or any(lane.is_busy for lane in self.lanes)):
+            self._analyse()
+
+    def _analyse(self) -> None:
+        state, picture, shown = self.state, self.state.picture, self.state.decomposition
+        if picture is None:
+            return
+        self.stop_analysing()
+        self.exact, choice = Future(), (state.asked.method, state.asked.color)
+        if choice in self._cache:
+            self._finish(self._cache[choice])
+            return
+        solve = partial(decompose_picture, picture, *choice)
+        limit = state.rank_limit(state.asked)
+
+        def solve_exactly(lane: Lane, title: str) -> None:
+            lane.start(lambda job: solve(limit, job.progress), self._finish, title)
+
+        def show_preview(preview: Decomposition) -> None:
+            solve_exactly(self.refining, "Refining")
+            self._update(decomposition=preview)
+
+        if METHODS[choice[0]].layout.full_rank(picture) <= _SIDE_WORTH_A_PREVIEW:
+            solve_exactly(self.previewing, "Decomposing")
+        elif shown and (shown.method, shown.color) == choice:
+            solve_exactly(self.refining, "Refining")
+        else:
+            rough = partial(solve, _PREVIEW_RANK, rough=True)
+            self.previewing.start(lambda job: rough(job.progress), show_preview, "Decomposing")
+        self._update(is_final=False)
+
+    def _finish(self, decomposition: Decomposition) -> None:
+        self.exact.set_result(decomposition)
+        choice = decomposition.method, decomposition.color
+        self._cache.pop(choice, None)
+        self._cache[choice] = decomposition
+        while sum(each.nbytes for each in list(self._cache.values())[:-1]) > _CACHE_BYTES:
+            del self._cache[next(iter(self._cache))]
+        self._update(decomposition=decomposition, is_final=True)
+        self.analysis_finished.emit()
+
+
+def _with_levels(picture: Picture) -> Picture:
+    """Scan deep data for its range in the worker, so that the GUI thread never has to."""
+    _ = picture.levels
+    return picture

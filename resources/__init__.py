@@ -1,1 +1,0 @@
-"""The icon, the sample photographs and the desktop entry."""
