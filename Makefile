@@ -18,6 +18,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports --no-cache
 
 bench: system-libraries .venv/installed-dev
+	$(BIN)/pip install --quiet --editable '.[bench]'
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks "$(IMAGES)" $(ONLY)
 
 wheel-check: system-libraries .venv/installed-dev

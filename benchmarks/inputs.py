@@ -13,7 +13,7 @@ IMAGES = Path(sys.argv[1]).absolute()
 _scratch = tempfile.TemporaryDirectory()
 SCRATCH = Path(_scratch.name)
 
-SMALL, KODAK, MEDIUM, PHONE, LARGE = "0.1 MP", "768×512", "2 MP", "12 MP, P3", "24 MP"
+SMALL, KODAK, MEDIUM, PHONE, LARGE = "0.1 MP", "768×512", "2 MP", "12 MP phone", "24 MP"
 _PUBLIC = {
     KODAK: "kodak/kodim15.png",
     MEDIUM: "photos/clic_tulips_c80999cd.png",

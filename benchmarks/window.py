@@ -94,15 +94,18 @@ def exploring(driver):
 
 def exporting(driver):
     heading("Window: exporting, until the decoded file is on view")
+    driver.document.ask(rank=None)
     driver.window.exporter.export_picture()
     dialog, stalls = driver.window.findChild(ExportDialog), []
     shown = partial(driver.stall_during, partial(driver.until, lambda: dialog.result_file))
-    for index in range(dialog.formats.count()):
-        dialog.formats.setCurrentIndex(index)
+    row("JPEG, good", PHONE, seconds(lambda: stalls.append(shown())))
+    dialog.chooser.by_rank.click()
+    for index in range(dialog.formats.box.count()):
+        dialog.formats.box.setCurrentIndex(index)
         row(f"{dialog.format.name}, as shown", PHONE, seconds(lambda: stalls.append(shown())))
     dialog.chooser.by_size.click()
     for name in ("JPEG", "imgsvd (.isvd)"):
-        dialog.formats.setCurrentText(name)
+        dialog.formats.box.setCurrentText(name)
         row(f"{dialog.format.name}, 200 KB", PHONE, seconds(lambda: stalls.append(shown())))
     dialog.reject()
     row("longest stall", PHONE, max(stalls))

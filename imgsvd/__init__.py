@@ -17,7 +17,7 @@ from imgsvd.errors import (
 )
 
 if TYPE_CHECKING:
-    from imgsvd.api import compress, decompose
+    from imgsvd.api import compress, decompose, ssimulacra2
     from imgsvd.core.decomposition import Decomposition
     from imgsvd.core.tables import pca, svd
     from imgsvd.export.pillow_plugin import register_pillow
@@ -42,6 +42,7 @@ __all__ = [
     "pca",
     "read",
     "register_pillow",
+    "ssimulacra2",
     "svd",
 ]
 
@@ -55,6 +56,7 @@ _HOMES = {
     "pca": "core.tables",
     "read": "files.reading",
     "register_pillow": "export.pillow_plugin",
+    "ssimulacra2": "api",
     "svd": "core.tables",
 }
 

@@ -1,15 +1,18 @@
-"""`decompose` and `compress`, as scripts call them."""
+"""`decompose`, `compress` and `ssimulacra2`, as scripts call them."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from imgsvd.core.decomposition import Decomposition, decompose_picture
 from imgsvd.errors import ArgumentError
+from imgsvd.export import look as looks
 from imgsvd.export.pipeline import export
 from imgsvd.export.report import Report
 from imgsvd.export.target import Target
 from imgsvd.files.formats import format_for
 from imgsvd.files.reading import Source, read
+from imgsvd.units import parse_look
 
 
 def decompose(
@@ -48,9 +51,15 @@ def compress(
     method: str | None = None,
     color: str | None = None,
     quality: int | None = None,
+    look: float | str | None = None,
+    resize: int | tuple[int, int] | None = None,
+    shrink: bool = True,
     overwrite: bool = False,
 ) -> Report:
     """Write a picture in the format that the destination's extension names.
+
+    With no target, the result is a small file that looks good, or a lossless one where the
+    format or the data calls for that.
 
     Args:
         source: a path, a Pillow image, an array or a `Picture`.
@@ -61,6 +70,10 @@ def compress(
         size: find the best picture that fits in this many bytes. It may go with a rank or energy.
         method, color: as in `decompose`. For .isvd without a rank, `method` may be "cosine".
         quality: the setting of JPEG, WebP or AVIF, 1 to 100.
+        look: find the smallest file with this SSIMULACRA 2 score, or "fair" (50), "good" (70),
+            "very good" (80) or "flawless" (90).
+        resize: the longest side, or a box (width, height). It keeps the shape and never enlarges.
+        shrink: whether `size` may reduce the dimensions of a picture that would look bad.
         overwrite: replace an existing file. The source is never replaced.
 
     Returns:
@@ -74,10 +87,34 @@ def compress(
     """
     if not isinstance(destination, str | os.PathLike):
         raise ArgumentError(f"destination must be a path, not {type(destination).__name__}.")
-    target = Target(rank, energy, psnr, size, method, color, quality)
+    score = parse_look(look) if isinstance(look, str) else look
+    target = Target(rank, energy, psnr, size, method, color, quality, score, resize, bool(shrink))
     return export(
         source,
         Path(destination),
         target.for_format(format_for(Path(destination))),
         overwrite=overwrite,
     )
+
+
+def ssimulacra2(original: Source, other: Source) -> float:
+    """Score how closely `other` looks like `original`, as displayed through their profiles.
+
+    Args:
+        original, other: paths, Pillow images, arrays or `Picture`s, of the same dimensions.
+
+    Returns:
+        100 if they are identical, 90 for flawless, 70 for good and 50 for fair. It can go below 0.
+
+    Raises:
+        ArgumentError: their dimensions differ.
+        ReadError, LimitError: as in `read`.
+    """
+    first, second = read(original), read(other)
+    if (first.width, first.height) != (second.width, second.height):
+        raise ArgumentError(
+            f"The pictures are {first.width} × {first.height} and "
+            f"{second.width} × {second.height}. Give two of the same dimensions."
+        )
+    # A copy, because the caller may change the pixels later and `look` remembers its reference.
+    return looks.look(replace(first), second)

@@ -1,7 +1,8 @@
 """A picture in memory, and what is known about it."""
 
+import builtins
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ class Origin:
     path: Path
     format: str
     bytes: int
+    content: builtins.bytes | None = field(default=None, repr=False, compare=False)
+    """The file itself, if its coded picture could be used again."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +49,7 @@ class Picture:
     had_location: bool = False
     notes: tuple[str, ...] = ()
     origin: Origin | None = None
-
+    xmp: bytes | None = None
     given_range: tuple[float, float] | None = None
     """Stands in for the lowest and highest value, so that a part is judged as its whole is."""
 
@@ -76,6 +79,13 @@ class Picture:
         """Whether the values are anything but 8-bit."""
         return bool(self.pixels.dtype != np.uint8)
 
+    @property
+    def is_measurement(self) -> bool:
+        """Whether it is for its numbers. Anything else is for looking at."""
+        if self.pixels.dtype == np.uint16:
+            return self.channels == 1 and not self.icc
+        return self.is_deep
+
     @lazy
     def extremes(self) -> tuple[float, float]:
         return self.given_range or (float(self.pixels.min()), float(self.pixels.max()))
@@ -92,18 +102,15 @@ class Picture:
     def levels(self) -> tuple[float, float]:
         """The values that show as black and white, on screen and in an 8-bit file.
 
-        A photograph keeps its type's whole range, and so its tones. Measurements seldom fill
-        that range, and are stretched.
+        A picture keeps its type's whole range, and so its tones. A measurement is stretched,
+        unless it fills much of that range.
         """
-        if not self.is_deep:
-            return 0.0, 255.0
-        low, high = self.extremes
         white = full_scale(self.pixels.dtype)
+        if not self.is_measurement:
+            return 0.0, white
+        low, high = self.extremes
         if low >= 0 and high <= white:
-            # 12- and 14-bit measurements stay below a sixteenth and a quarter of 16 bits.
-            is_photograph = (
-                high > white / 16 if self.icc else self.channels == 3 and high > white / 4
-            )
+            is_photograph = self.channels == 3 and high > white / 4
             if is_photograph or high - low >= white / 2 or high == low:
                 return 0.0, white
         return (low, high) if high > low else (min(low, 0.0), max(high, 0.0))

@@ -98,3 +98,33 @@ def format_psnr(decibels: float) -> str:
 def sentence(note: str) -> str:
     """A note, such as "first of 5 frames", as a sentence of its own."""
     return f"{note[:1].upper()}{note[1:].rstrip('.')}."
+
+
+LOOKS = {"fair": 50, "good": 70, "very good": 80, "flawless": 90}
+
+
+def look_word(score: float) -> str:
+    return next((word for word, least in reversed(LOOKS.items()) if score >= least), "poor")
+
+
+def format_look(score: float) -> str:
+    """Such as "good (72)". It is rounded down, so that the number never belies the word."""
+    return f"{look_word(score)} ({math.floor(score)})"
+
+
+def parse_look(text: str) -> float:
+    """Read "70", "good" or "very-good"."""
+    word = re.sub(r"[\s_-]+", " ", text.strip().lower())
+    if word in LOOKS:
+        return LOOKS[word]
+    if not _NUMBER.fullmatch(text.strip()):
+        raise ArgumentError(f"{text!r} is no look. Give a score up to 100, or {', '.join(LOOKS)}.")
+    return float(_parse_number(text.strip(), text, can_be_thousands=False))
+
+
+def parse_box(text: str) -> int | tuple[int, int]:
+    """Read "1920" as the longest side, or "1920x1080" as a box."""
+    match = re.fullmatch(r"(\d+)(?:\s*[x×*]\s*(\d+))?\s*(?:px|pixels)?", text.strip().lower())
+    if not match:
+        raise ArgumentError(f"{text!r} is no size in pixels. Write 1920 or 1920x1080.")
+    return (int(match[1]), int(match[2])) if match[2] else int(match[1])

@@ -5,12 +5,14 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from imgsvd.cli import describing, desktop_entry
 from imgsvd.cli.printing import complain, say, say_json, say_report
 from imgsvd.errors import ArgumentError, ImgsvdError, ReadError, WriteError
 from imgsvd.export import batch
+from imgsvd.export.budget import check_total
 from imgsvd.export.pipeline import export
 from imgsvd.export.plan import Task, find_inputs, plan
 from imgsvd.export.target import Target
@@ -19,15 +21,19 @@ from imgsvd.files.formats.record import Holds
 
 
 def compress(options: Namespace) -> int:
-    target = Target.of(vars(options))
+    target, total = Target.of(vars(options)), options.total
+    if total is not None:
+        check_total(target, total)
     paths, output = [Path(name) for name in options.inputs], Path(options.output)
     format = format_for(options.format) if options.format else None
     if _names_a_file(options.output, paths, format):
-        outcome = _compress_one(Task(paths[0], output), target, options.force)
+        outcome = _compress_one(
+            Task(paths[0], output), replace(target, size=total or target.size), options.force
+        )
         _say_outcome(outcome, options.json)
         return int(outcome.report is None)
-    tasks, outcomes = _tasks(paths, output, format, target), []
-    running = batch.run(tasks, target, overwrite=options.force, in_processes=True)
+    tasks, outcomes = _tasks(paths, output, format, replace(target, size=total or target.size)), []
+    running = batch.run(tasks, target, overwrite=options.force, total=total, in_processes=True)
     with closing(running), _progress_bar(len(tasks)) as advance:
         for outcome in running:
             outcomes.append(outcome)
@@ -77,8 +83,10 @@ def _names_a_file(name: str, paths: list[Path], format: Format | None) -> bool:
 def _tasks(paths: list[Path], output: Path, format: Format | None, target: Target) -> list[Task]:
     if format:
         target.for_format(format)
-    elif target.is_empty:
-        raise ArgumentError("Give a target: --rank, --energy, --psnr, --size or --quality.")
+    elif target.is_empty and target.cuts_rank:
+        raise ArgumentError(
+            "--method and --color need a target: --rank, --energy, --psnr or --size."
+        )
     if os.path.lexists(output) and not os.path.isdir(output):
         raise WriteError(f"{output}: It is a file, and -o needs a folder here.")
     tasks = plan(find_inputs(paths, output), output, format)

@@ -21,11 +21,12 @@ _EXAMPLES = {
   imgsvd compress photos --size 200KB -o small
   imgsvd info photo.jpg""",
     "compress": """\
+  imgsvd compress photo.jpg -o small.jpg               a small file that looks good
   imgsvd compress photo.jpg --rank 50 -o rank50.png    the picture at rank 50
   imgsvd compress photo.jpg --energy 99.5 -o kept.png  the rank that keeps 99.5 %
   imgsvd compress photo.jpg --size 200KB -o small.jpg  the best JPEG that fits
   imgsvd compress photo.jpg --psnr 38 -o photo.isvd    the smallest file with 38 dB
-  imgsvd compress photos --size 200KB --format webp -o small""",
+  imgsvd compress photos --total 20MB --format webp -o small""",
     "decode": "  imgsvd decode photo.isvd -o photo.png",
     "info": "  imgsvd info photo.jpg\n  imgsvd info photo.isvd --json",
     "install-launcher": "  imgsvd install-launcher\n  imgsvd install-launcher --remove",
@@ -58,7 +59,22 @@ def build_parser() -> argparse.ArgumentParser:
     add = compress.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="files, or folders with their subfolders")
     add("-o", "--output", required=True, metavar="FILE|FOLDER", help="where to write")
-    add("--format", metavar="EXT", help="into a folder: png, jpg, webp, avif, tif, isvd, npy, npz")
+    add(
+        "--format",
+        metavar="EXT",
+        help="into a folder: png, jpg, webp, avif, gif, tif, isvd, npy, npz",
+    )
+    add("--look", type=_typed(units.parse_look), help="fair, good, very-good, flawless, or a score")
+    add(
+        "--total", type=_typed(units.parse_size), metavar="SIZE", help="fit all the results in this"
+    )
+    add(
+        "--resize",
+        type=_typed(units.parse_box),
+        metavar="PIXELS",
+        help="at most 1920, or 1920x1080",
+    )
+    add("--no-shrink", dest="shrink", action="store_false", help="keep the dimensions under --size")
     add("--rank", type=int, metavar="K", help="keep this many components of each channel")
     add("--energy", type=_typed(units.parse_percentage), metavar="PERCENT", help="keep this energy")
     add("--psnr", type=_typed(units.parse_decibels), metavar="DB", help="reach this quality")
@@ -78,10 +94,10 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _typed(parse: Callable[[str], float]) -> Callable[[str], float]:
+def _typed(parse: Callable[[str], object]) -> Callable[[str], object]:
     """argparse hides the message of any error but its own."""
 
-    def convert(text: str) -> float:
+    def convert(text: str) -> object:
         try:
             return parse(text)
         except ArgumentError as error:

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from imgsvd.units import format_change, format_psnr, format_size
+from imgsvd.units import format_change, format_look, format_psnr, format_size
 
 if TYPE_CHECKING:
     from imgsvd.export.report import Report
@@ -33,11 +33,13 @@ def say_json(fields: Mapping[str, object]) -> None:
 
 def say_report(source: Path, report: "Report", as_json: bool) -> None:
     if as_json:
-        say_json({"source": source, **asdict(report)})
+        say_json({"source": source, **asdict(report), "look_word": report.look_word})
         return
     facts = [format_size(report.bytes)]
     if report.source_bytes:
         facts[0] += f" ({format_change(report.source_bytes, report.bytes)})"
+    if report.look is not None:
+        facts.append(f"looks {format_look(report.look)}")
     facts += [format_psnr(report.psnr), f"SSIM {report.ssim:.3f}"]
     if report.rank is not None:
         facts.append(f"rank {report.rank}")

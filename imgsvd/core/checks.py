@@ -32,5 +32,19 @@ def decibels(value: object) -> None:
         raise ArgumentError(f"psnr must be a positive number of dB, such as 35, not {value!r}.")
 
 
+def score(value: object) -> None:
+    if not _is_within(value, 100):
+        raise ArgumentError(
+            f"look must be a score above 0 and at most 100, or a word, not {value!r}."
+        )
+
+
+def box(value: object) -> int | tuple[int, int]:
+    name = "resize, a side or (width, height) in pixels,"
+    if isinstance(value, tuple | list) and len(value) == 2:
+        return whole_number(name, value[0]), whole_number(name, value[1])
+    return whole_number(name, value)
+
+
 def _is_within(value: object, most: float) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) <= most

@@ -55,3 +55,7 @@ def mix(weights: Array, planes: Array) -> Array:
         return planes
     mixed = weights.astype(planes.dtype) @ planes.reshape(len(planes), -1)
     return np.asarray(mixed).reshape(planes.shape)
+
+
+def srgb_to_linear(values: Array) -> Array:
+    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)

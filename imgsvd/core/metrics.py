@@ -6,15 +6,14 @@ SSIM is written here because it measured faster than scikit-image's.
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from imgsvd.core import blur
 from imgsvd.core.color import working_type
 from imgsvd.core.parallel import in_threads, strips
 from imgsvd.picture import Array, Picture
 
 _LUMA = np.array([0.299, 0.587, 0.114])
 _WINDOW = 11
-_TILE = 32
 
 
 def decibels(mean_squared_error: float | Array, peak: float) -> Array:
@@ -71,7 +70,7 @@ def ssim(reference: Picture, pixels: Array) -> float:
             total, count = total + float(similarity.sum()), count + similarity.size
         return total, count
 
-    total, count = np.sum(in_threads(strip_sums, strips(height, _TILE)), axis=0)
+    total, count = np.sum(in_threads(strip_sums, strips(height, blur.TILE)), axis=0)
     return float(total / count) if count else 1.0
 
 
@@ -87,18 +86,13 @@ def _luma(pixels: Array, black: float, peak: float) -> Array:
 
 def _similarity(first: Array, second: Array, window: tuple[int, int]) -> Array:
     """SSIM from the sum and the difference of the pictures, which takes four blurs, not five."""
-    height, width = first.shape[0] - window[0] + 1, first.shape[1] - window[1] + 1
-    tiles = -(-width // _TILE)
-    maps = np.zeros((4, len(first), tiles * _TILE + window[1] - 1), np.float32)
+    width = first.shape[1] - window[1] + 1
+    down, across = (_gaussian(length) for length in window)
+    maps = blur.blank(4, len(first), width, across)
     np.add(first, second, out=maps[0, :, : first.shape[1]])
     np.subtract(first, second, out=maps[1, :, : first.shape[1]])
     np.square(maps[:2], out=maps[2:])
-
-    down = (_blur(height, window[0]) @ maps).reshape(4 * height, -1)
-    pieces = sliding_window_view(down, _TILE + window[1] - 1, axis=1)[:, ::_TILE].swapaxes(0, 1)
-    blurred = np.empty((4 * height, tiles, _TILE), np.float32)
-    np.matmul(pieces, _blur(_TILE, window[1]).T.copy(), out=blurred.swapaxes(0, 1))
-    mean_sum, mean_gap, spread_sum, spread_gap = blurred.reshape(4, height, -1)
+    mean_sum, mean_gap, spread_sum, spread_gap = blur.blurred(maps, down, across)
 
     np.square(mean_gap, out=mean_gap)
     spread_gap -= mean_gap
@@ -113,10 +107,6 @@ def _similarity(first: Array, second: Array, window: tuple[int, int]) -> Array:
 
 
 @cache
-def _blur(outputs: int, window: int) -> Array:
-    """The Gaussian filter as a banded matrix, which lets BLAS do the work."""
+def _gaussian(window: int) -> blur.Taps:
     taps = np.exp(-0.5 * ((np.arange(window) - (window - 1) / 2) / 1.5) ** 2)
-    matrix = np.zeros((outputs, outputs + window - 1), np.float32)
-    for row in range(outputs):
-        matrix[row, row : row + window] = taps / taps.sum()
-    return matrix
+    return tuple((taps / taps.sum()).tolist())

@@ -16,7 +16,8 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Protocol
 
@@ -24,6 +25,8 @@ import numpy as np
 
 from imgsvd.core import memory, parallel
 from imgsvd.errors import ImgsvdError, LimitError, ReadError
+from imgsvd.export.budget import share_out
+from imgsvd.export.fitting import TooManyPixels
 from imgsvd.export.pipeline import export
 from imgsvd.export.plan import Task
 from imgsvd.export.report import Report
@@ -55,6 +58,7 @@ def run(
     target: Target,
     *,
     overwrite: bool,
+    total: int | None = None,
     in_processes: bool = False,
     progress: Progress = unwatched,
 ) -> Generator[Outcome, None, None]:
@@ -62,6 +66,8 @@ def run(
 
     Processes are faster than threads for small pictures, but not safe to fork from a window.
     """
+    if total is not None:
+        tasks = share_out(tasks, target, total, progress)
     alone = list(tasks)
     if len(tasks) >= parallel.CORES // 2 + 1 > 1:
         alone = []
@@ -147,12 +153,21 @@ def _attempt(task: Task, target: Target, overwrite: bool, progress: Progress) ->
         return Outcome(task, error=task.refusal)
     try:
         picture = read(task.source)
-        has_alpha = picture.alpha is not None
-        destination = task.if_alpha if task.if_alpha and has_alpha else task.destination
+        destination, spare = task.destinations(picture)
         with suppress(OSError):  # The export explains a folder that is still missing.
             destination.parent.mkdir(parents=True, exist_ok=True)
-        order = target.for_format(format_for(destination))
-        report = export(picture, destination, order, overwrite=overwrite, progress=progress)
+        target = replace(target, is_lenient=True, size=task.size or target.size)
+        save = partial(export, picture, overwrite=overwrite, progress=progress)
+        try:
+            order = target.for_format(format_for(destination))
+            report = save(destination, replace(order, gives_way=spare is not None))
+        except TooManyPixels:
+            assert spare is not None
+            report = save(spare, target.for_format(format_for(spare)))
+            report = replace(
+                report,
+                notes=(f"it would not fit as {order.format.name}", *report.notes),
+            )
     except Cancelled:
         raise
     except Exception as error:  # Whatever one file does, the rest go on.

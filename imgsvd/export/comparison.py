@@ -9,11 +9,10 @@ from imgsvd.core import metrics
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.methods import COSINE, SVD
 from imgsvd.core.parallel import in_threads, strips
-from imgsvd.errors import TargetError, WriteError
+from imgsvd.errors import WriteError
+from imgsvd.export.goal import Goal
 from imgsvd.export.isvd import IsvdSearch
-from imgsvd.export.pipeline import prepare
-from imgsvd.export.pixel_formats import attempt
-from imgsvd.export.target import Target
+from imgsvd.export.pixel_formats import ModeSearch
 from imgsvd.files.conversion import conform
 from imgsvd.files.formats import AVIF, JPEG, WEBP, Format
 from imgsvd.picture import Array, Picture, store_rounded
@@ -56,10 +55,12 @@ def _standard_curve(
     except WriteError:
         return  # A side is too long for this format, so it has no curve.
 
+    search = ModeSearch(conformed, conformed, format, OpenEnded())
+
     def measure(quality: int) -> tuple[int, float]:
         progress(_QUALITIES.index(quality) / len(_QUALITIES))
-        trial = attempt(conformed, conformed, format, format.modes[0], quality)
-        return len(trial.data), metrics.psnr(picture, _restored(trial.pixels, picture))
+        trial = search.attempt(search.modes(Goal())[0], quality)
+        return len(trial.data), metrics.psnr(picture, _restored(trial.picture.pixels, picture))
 
     for pair in strips(len(_QUALITIES), 2):
         yield from in_threads(measure, _QUALITIES[pair])
@@ -82,13 +83,10 @@ def sizes_at(curves: Mapping[str, Sequence[Point]], psnr: float) -> dict[str, fl
 
 def jpeg_within(picture: Picture, size: int, progress: Progress) -> tuple[Picture, Point]:
     """The best JPEG of this size, or the smallest there is if none is that small."""
-    source = _unflattened(picture, JPEG)
-    try:
-        result = prepare(source, Target(size=size).for_format(JPEG), progress=progress)
-    except TargetError:
-        result = prepare(source, Target(quality=1).for_format(JPEG), progress=progress)
-    pixels = _restored(result.decoded.pixels, picture)
-    point = Point(JPEG.name, result.report.bytes, metrics.psnr(picture, pixels))
+    source = conform(_unflattened(picture, JPEG), JPEG)
+    trial = ModeSearch(source, source, JPEG, OpenEnded(progress)).best(Goal(size=size))
+    pixels = _restored(trial.picture.pixels, picture)
+    point = Point(JPEG.name, len(trial.data), metrics.psnr(picture, pixels))
     return replace(picture, pixels=pixels), point
 
 
@@ -99,7 +97,7 @@ def _unflattened(picture: Picture, format: Format) -> Picture:
 
 def _restored(pixels: Array, picture: Picture) -> Array:
     """Scale 8-bit pixels back to the picture's values, so that every PSNR has one reference."""
-    if not picture.is_deep:
+    if pixels.dtype == picture.pixels.dtype:
         return pixels
     table = np.empty(256, picture.pixels.dtype)
     store_rounded(np.linspace(*picture.levels, 256), table)

@@ -42,11 +42,12 @@ class Decompositions:
     def named_by(self, target: Target) -> int:
         """The target's rank, or the smallest that reaches its energy or, in theory, its PSNR."""
         if target.rank is not None:
-            return checks.whole_number("rank, for this picture,", target.rank, 1, self.full)
+            rank = min(target.rank, self.full) if target.is_lenient else target.rank
+            return checks.whole_number("rank, for this picture,", rank, 1, self.full)
         decomposition = self.up_to(_FIRST_TRY)
-        while (rank := decomposition.reaching(target.energy, target.psnr)) is None:
+        while (found := decomposition.reaching(target.energy, target.psnr)) is None:
             decomposition = self.up_to(_extrapolated_rank(decomposition, target))
-        return rank
+        return found
 
 
 def _extrapolated_rank(decomposition: Decomposition, target: Target) -> int:

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from imgsvd.core import metrics
 from imgsvd.errors import TargetError
+from imgsvd.export.look import look
 from imgsvd.files.formats import Format
+from imgsvd.files.formats.record import Mode
 from imgsvd.lazy import lazy
 from imgsvd.picture import Array, Picture
 
@@ -15,15 +17,18 @@ from imgsvd.picture import Array, Picture
 class Measure:
     """A measure of quality, where higher is better."""
 
-    score: Callable[[Picture, Array], float]
-    unit: str
+    score: Callable[[Picture, Picture], float]
+    wording: str
     slack: float
     """How far a search may overshoot."""
     slope: float
     """What halving an encoder's step usually gains."""
+    is_costly: bool = False
+    """If so, even a search among whole settings stops once it is within the slack."""
 
 
-PSNR = Measure(metrics.psnr, " dB", slack=0.04, slope=4.2)
+PSNR = Measure(lambda first, second: metrics.psnr(first, second.pixels), "{} dB", 0.04, 4.2)
+LOOK = Measure(look, "a score of {}", slack=0.6, slope=9, is_costly=True)
 _SIZE_SLACK, _SIZE_SLOPE = 0.01, 0.9
 
 
@@ -33,21 +38,26 @@ class Trial:
 
     data: bytes
     reference: Picture
-    decode: Callable[[], Array]
+    decode: Callable[[], Array | Picture]
+    """Bare pixels stand for the reference with those pixels."""
     method: str | None = None
     color: str | None = None
     rank: int | None = None
     quality: int | None = None
     setting: float = 0
+    mode: Mode | None = None
+    is_polished: bool = False
+    notes: tuple[str, ...] = ()
     _scores: dict[Measure, float] = field(default_factory=dict)
 
     @lazy
-    def pixels(self) -> Array:
-        return self.decode()
+    def picture(self) -> Picture:
+        decoded = self.decode()
+        return decoded if isinstance(decoded, Picture) else replace(self.reference, pixels=decoded)
 
     def score(self, measure: Measure = PSNR) -> float:
         if measure not in self._scores:
-            self._scores[measure] = measure.score(self.reference, self.pixels)
+            self._scores[measure] = measure.score(self.reference, self.picture)
         return self._scores[measure]
 
 
@@ -95,10 +105,13 @@ class Goal:
         if self.meets(trial):
             return trial
         if self.size is None:
-            best, unit = math.floor(trial.score(self.measure) * 100) / 100, self.measure.unit
+            best, say = (
+                math.floor(trial.score(self.measure) * 100) / 100,
+                self.measure.wording.format,
+            )
             raise TargetError(
-                f"{format.name} reaches at best {best}{unit} on this picture, not "
-                f"{self.least:g}{unit}. Ask for less, or choose a lossless format."
+                f"{format.name} reaches at best {say(best)} on this picture, not "
+                f"{say(f'{self.least:g}')}. Ask for less, or choose a lossless format."
             )
         raise TargetError(
             f"The smallest {format.name} reached is {len(trial.data):,} bytes, more than "

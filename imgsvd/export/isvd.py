@@ -25,6 +25,7 @@ from imgsvd.export.decompositions import Decompositions
 from imgsvd.export.goal import PSNR, Goal, Trial
 from imgsvd.export.search import Knob, search
 from imgsvd.export.target import Target
+from imgsvd.files.formats.palettes import looks_drawn
 from imgsvd.picture import Array, Picture
 from imgsvd.progress import OpenEnded
 
@@ -45,7 +46,7 @@ class IsvdSearch:
 
     def for_goal(self, goal: Goal, method: str | None = None, color: str | None = None) -> Trial:
         picture, exact = self._picture, (method or "exact", color or "rgb", None)
-        if goal.least == math.inf:
+        if goal.least == (math.inf if goal.measure is PSNR else 100):
             return self._exact(picture.pixels, exact)
         goal = replace(goal, patience=goal.patience / 2) if self._is_large else goal
         tried = self._exact_within(goal.size or 0, picture.pixels, exact)
@@ -99,7 +100,8 @@ class IsvdSearch:
     def _first_step(self, goal: Goal) -> float:
         """What a typical photograph needs."""
         if goal.size is None:
-            return 0.18 * 2 ** ((35 - min(goal.least or 35, 200)) / 5)
+            usual = 35 if goal.measure is PSNR else 60
+            return 0.18 * 2 ** ((usual - min(goal.least or usual, 200)) / (1.2 * goal.slope))
         bits = 8 * goal.size / (self._picture.height * self._picture.width)
         return 0.14 / math.pow(bits, 0.8) * 2 ** (-min(bits, 100) / 5)
 
@@ -146,11 +148,11 @@ class IsvdSearch:
 
         def cost(tools: Tools) -> float:
             trial = on_sample._lossy(coder(sample, tools), step, label)
-            error = limits.normalise(trial.pixels) - limits.normalise(sample.pixels)
+            error = limits.normalise(trial.picture.pixels) - limits.normalise(sample.pixels)
             return float(np.vdot(error, error)) / step**2 + BIT_PRICE * 8 * len(trial.data)
 
         tools = Tools(is_restored=not self._is_large)
-        if traits.looks_drawn(sample.pixels):
+        if looks_drawn(sample.pixels):
             tools = min([Tools(is_lapped=True), Tools(is_lapped=False)], key=cost)
         if sample is not picture and goal is not None:
             overheads = on_sample._encoder.overhead + 150, self._encoder.overhead
@@ -187,7 +189,7 @@ class IsvdSearch:
 
     def _palette(self, goal: Goal) -> list[Trial]:
         """The picture in fewer colours, if it is drawn."""
-        is_drawn = traits.looks_drawn(self._picture.pixels)
+        is_drawn = looks_drawn(self._picture.pixels)
         coder = PaletteCoder.suiting(self._picture, self._progress) if is_drawn else None
         if coder is None:
             return []

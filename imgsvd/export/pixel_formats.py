@@ -1,63 +1,170 @@
-"""Meeting a goal in an ordinary format, by its modes and their own quality setting."""
+"""Meeting a goal in an ordinary format, by its modes and their own settings."""
 
+import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from imgsvd.core.parallel import CORES, in_threads
 from imgsvd.export import sampler
-from imgsvd.export.goal import Goal, Trial
+from imgsvd.export.goal import LOOK, PSNR, Goal, Trial
 from imgsvd.export.search import Knob, search
 from imgsvd.files.encoding import encode
 from imgsvd.files.formats.record import Format, Mode
 from imgsvd.files.reading import decode
-from imgsvd.picture import Array, Picture
+from imgsvd.lazy import lazy
+from imgsvd.picture import Picture
 from imgsvd.progress import OpenEnded
 
-
-def attempt(picture: Picture, reference: Picture, format: Format, mode: Mode, at: int) -> Trial:
-    data = encode(picture, format, mode, at)
-    if mode.is_lossless:
-        return Trial(data, reference, lambda: picture.pixels)
-    return Trial(data, reference, partial(_decoded, data, reference.channels), quality=at)
+# A mosaic has fewer repeats than its picture, so a lossless size may be this much too high.
+_LOSSLESS_DOUBT = 1.6
 
 
-def _decoded(data: bytes, channels: int) -> Array:
-    pixels = decode(data, "the encoded file").pixels
-    # A format with no grey mode repeats the one channel.
-    return np.ascontiguousarray(pixels[..., 1]) if channels == 1 and pixels.ndim == 3 else pixels
+class ModeSearch:
+    """Encodes a conformed picture, and measures the files against `reference`."""
 
+    def __init__(self, picture: Picture, reference: Picture, format: Format, progress: OpenEnded):
+        self.picture, self.reference, self.format, self.progress = (
+            picture,
+            reference,
+            format,
+            progress,
+        )
+        self._surveys: dict[Goal, list[Trial]] = {}
 
-def best_file(
-    picture: Picture, reference: Picture, format: Format, goal: Goal, progress: OpenEnded
-) -> Trial:
-    """Search every mode on a sample, and only the best one at full size."""
+    @lazy
+    def _sample(self) -> "ModeSearch":
+        picture = sampler.sample_of(self.picture)
+        if picture is self.picture:
+            return self
+        reference = picture if self.reference is self.picture else sampler.sample_of(self.reference)
+        return ModeSearch(picture, reference, self.format, self.progress)
 
-    def settle(pair: tuple[Picture, Picture], mode: Mode, goal: Goal, guess: float) -> Trial:
-        def at(setting: float) -> Trial:
-            progress.advance(0.12)
-            return attempt(*pair, format, mode, round(setting))
+    def modes(self, goal: Goal) -> list[Mode]:
+        modes = (goal.measure is PSNR and self.format.psnr_modes) or self.format.modes
+        return [mode for mode in modes if mode.suits(self.picture)]
 
-        if mode.is_lossless:
-            return at(0)
-        return search(Knob(at, 1, 100, span=18, is_whole=True), goal, guess)
+    def attempt(self, mode: Mode, setting: float = 0, polishes: bool = True) -> Trial:
+        self.progress.advance(0.06 if self.picture.height <= 768 else 0.25)
+        picture, quality = self.picture, round(setting)
+        data = encode(picture, self.format, mode, quality)
+        decoded = (lambda: picture) if mode.is_lossless else partial(_decoded, data, self.reference)
+        trial = Trial(data, self.reference, decoded, setting=setting, mode=mode)
+        trial.quality = quality if self.format.has_quality and not mode.is_lossless else None
+        return self.polished(trial) if polishes else trial
 
-    modes = [mode for mode in format.modes if mode.suits(picture)]
-    samples = sampler.sample_of(picture), sampler.sample_of(reference)
-    on_sample = sampler.goal_for(samples[0], picture, goal, (0, 0))
-    guesses = [60.0]
-
-    def try_mode(mode: Mode) -> Trial:
-        trial = settle(samples, mode, on_sample, guesses[-1])
-        if format.uses_every_core:  # Its modes run in turn, so each starts where the last ended.
-            guesses.append(trial.setting)
+    def polished(self, trial: Trial) -> Trial:
+        if self.format.polish and not trial.is_polished:
+            trial.data, trial.is_polished = self.format.polish(trial.data), True
         return trial
 
-    trials = in_threads(try_mode, modes, 1 if format.uses_every_core else CORES)
-    if samples[0] is picture:
-        return goal.best_of(trials)
-    waiting, finished = dict(zip(trials, modes, strict=True)), list[Trial]()
-    while waiting and not any(map(goal.meets, finished)):
-        first = on_sample.best_of(waiting)
-        finished.append(settle((picture, reference), waiting.pop(first), goal, first.setting))
-    return goal.best_of(finished)
+    def settle(self, mode: Mode, goal: Goal, guess: float) -> Trial:
+        """The best file of one mode."""
+        if mode.is_lossless:
+            trial = self.attempt(mode, polishes=False)
+            may_fit = (
+                len(trial.data) / self.format.polish_gain <= (goal.size or 0) < len(trial.data)
+            )
+            return self.polished(trial) if may_fit else trial
+        # Where polishing gains little, it is left for the one file that wins.
+        matters = self.format.polish_gain >= 1.5
+        attempt = partial(self.attempt, mode, polishes=matters and goal.size is not None)
+        trial = search(Knob(attempt, 1, 100, mode.span, is_whole=True), goal, guess)
+        return self.polished(trial) if matters else trial
+
+    def _sample_goal(self, goal: Goal) -> Goal:
+        picture = self.picture
+        overheads = len(picture.icc or b""), sum(len(x or b"") for x in (picture.icc, picture.exif))
+        return sampler.goal_for(self._sample.picture, picture, goal, overheads)
+
+    def _survey(self, goal: Goal) -> list[Trial]:
+        """Each mode's best file of the sample."""
+        guesses: list[float] = []
+
+        def try_mode(mode: Mode) -> Trial:
+            trial = self._sample.settle(mode, self._sample_goal(goal), [mode.guess, *guesses][-1])
+            if (
+                self.format.uses_every_core
+            ):  # Its modes run in turn, each from where the last ended.
+                guesses.append(trial.setting)
+            return trial
+
+        if goal not in self._surveys:
+            threads = 1 if self.format.uses_every_core else CORES
+            self._surveys[goal] = in_threads(try_mode, self.modes(goal), threads)
+        return self._surveys[goal]
+
+    def _full_size(self, of_sample: Trial) -> float:
+        return len(of_sample.data) * self.picture.pixels.size / self._sample.picture.pixels.size
+
+    def estimate(self, goal: Goal) -> tuple[float, Trial]:
+        """About how many bytes reach a score, and the sample's file that says so."""
+        trial = self._sample_goal(goal).best_of(self._survey(goal))
+        return self._full_size(trial), trial
+
+    def best(self, goal: Goal) -> Trial:
+        """Search every mode on a sample, and only the promising ones at full size."""
+        if self._sample is self:
+            return goal.best_of(self._survey(goal))
+        aim = goal
+        if goal.measure is LOOK and self.picture.pixels.size > 12e6:
+            # Each try is slow, so the slack is wide, and the first guess aims inside it.
+            aim = replace(goal, least=goal.least and min(goal.least + 0.8, 100))
+            goal = replace(goal, patience=goal.patience / 4)
+        waiting, finished = list(self._survey(aim)), list[Trial]()
+        while waiting and not any(map(goal.meets, finished)):
+            first = self._sample_goal(aim).best_of(waiting)
+            waiting.remove(first)
+            if first.mode and not (finished and self._is_hopeless(first, goal)):
+                finished.append(self.settle(first.mode, goal, first.setting))
+        room = _LOSSLESS_DOUBT * (goal.size or len(goal.best_of(finished).data))
+        rivals = [each.mode for each in waiting if self._full_size(each) < room]
+        return goal.best_of(
+            [*finished, *(self.settle(m, goal, 0) for m in rivals if m and m.is_lossless)]
+        )
+
+    def _is_hopeless(self, of_sample: Trial, goal: Goal) -> bool:
+        return goal.size is not None and self._full_size(of_sample) > 2 * goal.size
+
+    def exact(self) -> Trial:
+        """The smallest lossless file."""
+        modes = [mode for mode in self.modes(Goal(LOOK)) if mode.is_lossless]
+        return Goal().best_of(in_threads(partial(self.attempt, polishes=False), modes))
+
+    def plain(self, quality: int) -> Trial:
+        """The usual mode, but with full-resolution colour if that is worth its bytes."""
+        modes = self.modes(Goal(LOOK))
+        if not self.format.has_quality:
+            return self.attempt(modes[0], 100, polishes=False)
+        modes = [mode for mode in modes if not mode.is_lossless]
+        if len(modes) == 1:
+            return self.attempt(modes[0], quality)
+        sample = sampler.sample_of(self.picture)
+        search = (
+            self
+            if sample is self.picture
+            else ModeSearch(sample, sample, self.format, self.progress)
+        )
+
+        def worth(trial: Trial) -> float:
+            # The look that the same bytes would buy by a higher quality. At 100 there is none.
+            price = min(25, 100 - quality)
+            return LOOK.score(sample, trial.picture) - price * math.log(len(trial.data))
+
+        threads = 1 if self.format.uses_every_core else CORES
+        best = max(
+            in_threads(lambda mode: search.attempt(mode, quality), modes, threads), key=worth
+        )
+        return best if search is self or not best.mode else self.attempt(best.mode, quality)
+
+
+def _decoded(data: bytes, reference: Picture) -> Picture:
+    """In the reference's own form: a format may have no grey, or drop to 8 bits for a palette."""
+    picture = decode(data, "the encoded file")
+    pixels = picture.pixels
+    if picture.channels != reference.channels:
+        pixels = pixels[..., 1].copy() if picture.channels == 3 else np.dstack([pixels] * 3)
+    if pixels.dtype != reference.pixels.dtype:
+        pixels = pixels * np.uint16(257)
+    return replace(reference, pixels=pixels, alpha=picture.alpha)

@@ -4,11 +4,12 @@ import itertools
 import os
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from imgsvd.files.formats import JPEG, PNG, Format
+from imgsvd.files.formats import JPEG, PNG, TIFF, Format, format_for
 from imgsvd.files.reading import identify
+from imgsvd.picture import Picture, opaque_value
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
@@ -27,6 +28,17 @@ class Task:
     if_alpha: Path | None = None
     """Takes the destination's place if the picture turns out to have alpha."""
     refusal: str | None = None
+    if_too_large: Path | None = None
+    """A JPEG that takes its place if an opaque picture would have to shrink to fit."""
+    size: int | None = None
+    """Its share of a total."""
+
+    def destinations(self, picture: Picture) -> tuple[Path, Path | None]:
+        """Where this picture goes, and where if it is too large for that."""
+        alpha = picture.alpha
+        is_opaque = alpha is None or alpha.min() >= opaque_value(alpha)
+        first = self.if_alpha if self.if_alpha and alpha is not None else self.destination
+        return first, self.if_too_large if is_opaque and not picture.is_measurement else None
 
 
 def find_inputs(paths: Sequence[Path], output: Path | None = None) -> list[Input]:
@@ -58,22 +70,35 @@ def plan(inputs: Sequence[Input], output: Path, format: Format | None) -> list[T
     sources = {_identity(each.path) for each in inputs} - {None}
     taken: set[str] = set()
     tasks: dict[Input, Task] = {}
+
+    def claim(each: Input, endings: list[str]) -> list[Path]:
+        for stem in _stems(each.name):
+            paths = [output / each.name.parent / f"{stem}{ending}" for ending in endings]
+            if taken.isdisjoint(map(_as_any_disk_sees_it, paths)):
+                break
+        taken.update(map(_as_any_disk_sees_it, paths))
+        return paths
+
     # A file that keeps its extension has the first claim on its name.
     for each in sorted(inputs, key=lambda each: extensions[each] != [each.name.suffix]):
         if not extensions[each]:
             tasks[each] = Task(each.path, output / each.name.with_name(f"{each.name.name}.png"))
             continue
-        for stem in _stems(each.name):
-            paths = [output / each.name.parent / f"{stem}{ending}" for ending in extensions[each]]
-            if taken.isdisjoint(map(_as_any_disk_sees_it, paths)):
-                break
-        taken.update(map(_as_any_disk_sees_it, paths))
+        paths = claim(each, extensions[each])
         clash = next((path for path in paths if _identity(path) in sources), None)
         refusal = (
             f"{each.path}: {clash} is an input, which is never replaced. Choose another folder."
         )
         if_alpha = paths[1] if len(paths) > 1 else None
         tasks[each] = Task(each.path, paths[0], if_alpha, refusal if clash else None)
+    for each, task in tasks.items():
+        if (
+            not format
+            and len(extensions[each]) == 1
+            and format_for(task.destination) in (PNG, TIFF)
+        ):
+            [spare] = claim(each, [JPEG.extensions[0]])
+            tasks[each] = replace(task, if_too_large=None if _identity(spare) in sources else spare)
     return [tasks[each] for each in inputs]
 
 

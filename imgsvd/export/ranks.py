@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from imgsvd.export import pixel_formats
 from imgsvd.export.decompositions import Decompositions
-from imgsvd.export.goal import Trial
+from imgsvd.export.goal import Goal, Trial
+from imgsvd.export.pixel_formats import ModeSearch
 from imgsvd.export.search import Knob, search
 from imgsvd.export.target import DEFAULT_QUALITY, Order
 from imgsvd.files.conversion import conform_pixels
@@ -21,6 +21,7 @@ class RankSearch:
     picture: Picture
     reference: Picture
     order: Order
+    goal: Goal
     source: Decompositions
     progress: OpenEnded
 
@@ -29,23 +30,21 @@ class RankSearch:
         if target.names_a_rank:
             yield self._at_rank(self.source.named_by(target))
             return
-        if target.psnr and not format.has_quality:
+        if self.goal.least:
             yield self._rank_that_reaches()
         if format.holds is Holds.PIXELS:
             yield (uncut := self._encoded(self.reference))
-            if format.has_quality or target.goal.meets(uncut) or not format.compresses:
+            if self.goal.meets(uncut) or not format.compresses:
                 return
         if target.size:
             yield from self._ranks_that_fit(target.size)
 
     def _encoded(self, picture: Picture) -> Trial:
         format, target = self.order.format, self.order.target
-        if format.has_quality and (target.psnr or target.size):
-            return pixel_formats.best_file(
-                picture, self.reference, format, target.goal, self.progress
-            )
-        quality = target.quality or DEFAULT_QUALITY
-        return pixel_formats.attempt(picture, self.reference, format, format.modes[0], quality)
+        search = ModeSearch(picture, self.reference, format, self.progress)
+        if format.has_quality and target.size:
+            return search.best(self.goal)
+        return search.plain(target.quality or DEFAULT_QUALITY)
 
     def _pixels_at(self, rank: int) -> Array:
         pixels = self.source.up_to(rank).reconstruct(rank, self.progress)
@@ -67,14 +66,14 @@ class RankSearch:
             return Trial(b"", self.reference, lambda: self._pixels_at(round(rank)))
 
         # Rounding and clipping move the real PSNR a little from the spectrum's.
-        guess = self.source.named_by(self.order.target)
+        guess = self.source.named_by(self.order.target) if self.order.target.psnr else 64
         knob = Knob(unencoded, 1, self.source.full, span=guess, is_whole=True)
-        return self._at_rank(search(knob, self.order.target.goal, guess).setting)
+        return self._at_rank(search(knob, self.goal, guess).setting)
 
     def _ranks_that_fit(self, size: int) -> Iterator[Trial]:
         self.source.up_to(32)
         knob = Knob(self._at_rank, 1, self.source.full, span=16, is_whole=True)
-        yield (found := search(knob, self.order.target.goal, 8))
+        yield (found := search(knob, self.goal, 8))
         # Size is not monotonic in the rank, so look a little way past the first that is too big.
         if len(found.data) * 1.03 > size and found.rank:
             beyond = range(found.rank + 2, min(found.rank + 4, self.source.full) + 1)

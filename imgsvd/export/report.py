@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from imgsvd import units
+
 
 @dataclass(frozen=True)
 class Report:
-    """Measured on the file, against the source as the format must hold it (flattened, 8-bit)."""
+    """Measured on the file, against the source resized and as the format must hold it."""
 
     format: str
     bytes: int
@@ -19,7 +21,16 @@ class Report:
     quality: int | None
     source_bytes: int | None
     notes: tuple[str, ...]
+    look: float | None
+    """The SSIMULACRA 2 score. None for a measurement."""
+    width: int
+    height: int
     path: Path | None = None
+
+    @property
+    def look_word(self) -> str | None:
+        """From "poor" through "fair", "good" and "very good" to "flawless"."""
+        return None if self.look is None else units.look_word(self.look)
 
     @property
     def grew(self) -> bool:

@@ -27,7 +27,7 @@ def sample_of(picture: Picture) -> Picture:
 
     alpha = None if picture.alpha is None else tiled(picture.alpha)
     given_range = picture.extremes if picture.is_deep else None
-    return Picture(tiled(picture.pixels), alpha, given_range=given_range)
+    return Picture(tiled(picture.pixels), alpha, picture.icc, given_range=given_range)
 
 
 def goal_for(sample: Picture, picture: Picture, goal: Goal, overheads: tuple[int, int]) -> Goal:
@@ -37,4 +37,4 @@ def goal_for(sample: Picture, picture: Picture, goal: Goal, overheads: tuple[int
     size, share = goal.size, sample.pixels.size / picture.pixels.size
     if size is not None:
         size = max(1, int((size - overheads[1]) * share) + overheads[0])
-    return replace(goal, size=size, patience=goal.patience / 4)
+    return replace(goal, size=size, patience=goal.patience / (2 if goal.measure.is_costly else 4))

@@ -29,7 +29,8 @@ def search(knob: Knob, goal: Goal, guess: float) -> Trial:
     first, last = sorted((sign * knob.low, sign * knob.high))
     passed, failed, widths = -math.inf, math.inf, [math.inf, math.inf]
     place, slope = sign * guess, goal.slope / knob.span
-    slack, least_move = (0, 1) if knob.is_whole else (goal.slack, 1e-4)
+    slack = 0 if knob.is_whole and not goal.measure.is_costly else goal.slack
+    least_move, widest = (1, 1.0) if knob.is_whole else (1e-4, _WIDEST_SLACK)
     best, previous, may_reopen = None, None, not knob.is_whole
     for turn in range(_MOST_TRIES):
         place = min(max(place, passed + least_move, first), failed - least_move, last)
@@ -44,7 +45,7 @@ def search(knob: Knob, goal: Goal, guess: float) -> Trial:
             passed, failed = (place, math.inf) if margin >= 0 else (-math.inf, place)
             may_reopen, widths = False, [math.inf, math.inf]
         is_cornered = passed == last or failed == first or failed - passed < 2 * least_move
-        if 0 <= margin < slack * min(1 + turn // 3, _WIDEST_SLACK) or is_cornered:
+        if 0 <= margin < slack * min(1 + turn // 3, widest) or is_cornered:
             break
         excess = min(margin, 20) - slack / 2
         if previous is not None:

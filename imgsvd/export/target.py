@@ -1,5 +1,6 @@
 """What a user asks of an export."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -7,11 +8,16 @@ from typing import Any
 from imgsvd.core import checks
 from imgsvd.core.methods import COLORS, COSINE, METHODS
 from imgsvd.errors import ArgumentError
-from imgsvd.export.goal import Goal
+from imgsvd.export.goal import LOOK, PSNR, Goal
+from imgsvd.files.conversion import stays_a_measurement
+from imgsvd.files.formats.palettes import has_few_colors
 from imgsvd.files.formats.record import Format, Holds
+from imgsvd.files.resizing import Box
+from imgsvd.picture import Picture
+from imgsvd.units import parse_look
 
 DEFAULT_QUALITY = 90
-DEFAULT_PSNR = 35.0
+DEFAULT_PSNR, DEFAULT_DEEP_PSNR = 35.0, 50.0
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,11 @@ class Target:
     method: str | None = None
     color: str | None = None
     quality: int | None = None
+    look: float | None = None
+    resize: int | Box | None = None
+    shrink: bool = True
+    is_lenient: bool = False
+    """As in a batch: too high a rank means the highest, and a measurement ignores a look."""
     uncut: bool = False
     """Convert the picture as it is, as `imgsvd decode` does."""
 
@@ -52,7 +63,13 @@ class Target:
             checks.one_of("color", self.color, COLORS)
         if self.quality is not None:
             checks.whole_number("quality", self.quality, 1, 100)
-        for exclusive in (("rank", "energy", "psnr"), ("psnr", "size", "quality")):
+        if isinstance(self.look, str):
+            object.__setattr__(self, "look", parse_look(self.look))
+        if self.look is not None:
+            checks.score(self.look)
+        if self.resize is not None:
+            object.__setattr__(self, "resize", checks.box(self.resize))
+        for exclusive in (("rank", "energy", "psnr", "look"), ("psnr", "size", "quality", "look")):
             if len(given := self._given(*exclusive)) > 1:
                 raise ArgumentError(f"{' and '.join(given)} conflict. Give only one of them.")
 
@@ -64,15 +81,15 @@ class Target:
         return self.rank is not None or self.energy is not None
 
     @property
-    def goal(self) -> Goal:
-        return Goal(least=self.psnr, size=self.size)
+    def cuts_rank(self) -> bool:
+        return self.names_a_rank or bool(self._given("method", "color"))
 
     @property
     def is_empty(self) -> bool:
-        return not (self.uncut or self._given("rank", "energy", "psnr", "size", "quality"))
+        return not (self.uncut or self._given("rank", "energy", "psnr", "size", "quality", "look"))
 
     def for_format(self, format: Format) -> "Order":
-        """Check the options against a format, and fill in its default."""
+        """Check the options against a format."""
         if self.quality is not None and not format.has_quality:
             raise ArgumentError(
                 f"quality has no effect on {format.name}, only on JPEG, WebP and AVIF. "
@@ -83,11 +100,10 @@ class Target:
             raise ArgumentError(
                 "cosine is a coding of .isvd, for a psnr or a size. It has no rank."
             )
-        if self.is_empty:
-            if is_isvd:
-                return Order(format, replace(self, psnr=DEFAULT_PSNR))
-            choices = "psnr, size or quality" if format.has_quality else "psnr or size"
-            raise ArgumentError(f"{format.name} needs a target. Give a rank, energy, {choices}.")
+        if self.is_empty and not is_isvd and (self.cuts_rank or format.holds is Holds.FACTORS):
+            raise ArgumentError(
+                f"This {format.name} needs a target. Give a rank, energy, psnr or size."
+            )
         idle = self._given("method", "color")
         if idle and format.has_quality and not self.names_a_rank:
             raise ArgumentError(
@@ -103,3 +119,30 @@ class Order:
 
     format: Format
     target: Target
+    gives_way: bool = False
+    """Raise `TooManyPixels` where the picture would have to shrink."""
+
+    def goal(self, picture: Picture, reference: Picture) -> Goal:
+        """With the format's default filled in. One with no score and no size asks for no search."""
+        format, target = self.format, self.target
+        is_measurement = stays_a_measurement(picture, format)
+        if target.look is not None:
+            if is_measurement and target.is_lenient:
+                return replace(self, target=replace(target, look=None)).goal(picture, reference)
+            if is_measurement:
+                raise ArgumentError(
+                    f"look does not apply to a measurement ({picture.description}) in "
+                    f"{format.name}. Give a psnr or a size, or choose an 8-bit format."
+                )
+            return Goal(LOOK, target.look)
+        if target.uncut:
+            return Goal(PSNR, math.inf if format.holds is Holds.CODED_PICTURE else None)
+        if target.is_empty and format.holds is Holds.CODED_PICTURE:
+            return Goal(PSNR, DEFAULT_DEEP_PSNR if reference.is_deep else DEFAULT_PSNR)
+        if target.is_empty:
+            is_lossless = not format.has_quality and (
+                reference.is_deep or has_few_colors(reference)
+            )
+            return Goal(LOOK, None if is_lossless else format.default_look)
+        is_by_look = target.size and format.default_look and not is_measurement
+        return Goal(LOOK if is_by_look else PSNR, target.psnr, target.size)

@@ -14,12 +14,6 @@ def is_sliver(picture: Picture) -> bool:
     return short <= 8 and long > 1 << 15
 
 
-def looks_drawn(pixels: Array) -> bool:
-    """Whether most pixels repeat their neighbour, as in a screenshot or a chart."""
-    rows = pixels[:: len(pixels) // 64 + 1]
-    return bool(2 * np.count_nonzero(rows[:, 1:] == rows[:, :-1]) > rows.size)
-
-
 def likely_rank(pixels: Array, limits: Range, error: float) -> int | None:
     """The low rank, if there is one, that leaves this mean squared error of normalised values.
 

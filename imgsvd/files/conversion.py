@@ -8,6 +8,7 @@ import numpy as np
 from imgsvd.core.parallel import in_strips
 from imgsvd.errors import WriteError
 from imgsvd.files.color import profiles
+from imgsvd.files.color.screen import is_srgb
 from imgsvd.files.formats import WRITABLE
 from imgsvd.files.formats.record import Format
 from imgsvd.picture import Array, Picture, as_planes, full_scale, opaque_value, store_rounded
@@ -31,20 +32,40 @@ def conform(picture: Picture, format: Format) -> Picture:
     # Beside signed or wider integers, alpha keeps its own range.
     has_opaque_value = dtype.kind == "f" or dtype in (np.uint8, np.uint16)
     if alpha is not None and alpha.dtype != dtype and has_opaque_value:
-        alpha = _scaled(alpha, dtype, (0, opaque_value(alpha)))
+        alpha = scaled(alpha, dtype, (0, opaque_value(alpha)))
+    if alpha is not None and format.has_binary_alpha and ((alpha > 0) & (alpha < 255)).any():
+        notes.append(f"partial transparency made full or none for {format.name}")
+        alpha = np.where(alpha > 127, np.uint8(255), np.uint8(0))
+    if picture.icc and format.is_srgb_only:
+        notes.append(f"colours converted to sRGB for {format.name}")
+        picture = replace(picture, icc=None)
     if picture.had_location:
         notes.append("location (GPS) removed")
     result = replace(picture, pixels=pixels, alpha=alpha, had_location=False, notes=tuple(notes))
     return _with_fitting_metadata(result, format)
 
 
+def stays_a_measurement(picture: Picture, format: Format) -> bool:
+    """Written to an 8-bit format, a measurement becomes a picture."""
+    return picture.is_measurement and format.max_bits != 8
+
+
 def conform_pixels(picture: Picture, format: Format, pixels: Array) -> Array:
     """Convert the picture's pixels, or an approximation of them, as `conform` does."""
     dtype, levels = _stored_type(picture, format)
     matte = None if format.holds_alpha else picture.alpha
-    if pixels.dtype == dtype and matte is None:
-        return pixels
-    return _scaled(pixels, dtype, levels or (0, full_scale(dtype)), matte)
+    if pixels.dtype != dtype or matte is not None:
+        pixels = scaled(pixels, dtype, levels or (0, full_scale(dtype)), matte)
+    return in_srgb(replace(picture, pixels=pixels)) if format.is_srgb_only else pixels
+
+
+def in_srgb(picture: Picture) -> Array:
+    """8- or 16-bit pixels as a screen shows them."""
+    if not picture.icc or is_srgb(picture):
+        return picture.pixels
+    space = profiles.space_of(picture.pixels)
+    rgb = profiles.to_srgb(np.atleast_3d(picture.pixels), picture.icc, space)
+    return rgb if picture.channels == 3 else rgb[..., 1].copy()
 
 
 def _check_sides(picture: Picture, format: Format) -> None:
@@ -64,6 +85,8 @@ def _stored_type(
     dtype = picture.pixels.dtype
     if format.max_bits is None or dtype == np.uint8:
         return dtype, None
+    if format.holds_deep_pictures and not picture.is_measurement:
+        return dtype, None
     stored = np.dtype(f"u{format.max_bits // 8}")
     keeps_values = dtype == stored or (
         stored == np.uint16 and dtype.kind == "u" and picture.extremes[1] <= full_scale(stored)
@@ -71,7 +94,7 @@ def _stored_type(
     return stored, None if keeps_values else picture.levels
 
 
-def _scaled(
+def scaled(
     values: Array, dtype: np.dtype[Any], levels: tuple[float, float], matte: Array | None = None
 ) -> Array:
     """Map `levels` to the range of `dtype`, and lay the result over white by the alpha `matte`."""
@@ -103,7 +126,7 @@ def _with_fitting_metadata(picture: Picture, format: Format) -> Picture:
         parts = {"colour profile": picture.icc, "EXIF tags": picture.exif, "dpi": picture.dpi}
         lost = ", ".join(name for name, part in parts.items() if part)
         notes = (*picture.notes, f"left out of {format.name}: {lost}") if lost else picture.notes
-        return replace(picture, icc=None, exif=None, dpi=None, notes=notes)
+        return replace(picture, icc=None, exif=None, xmp=None, dpi=None, notes=notes)
     # Viewers ignore a grey profile on pixels that are stored as RGB.
     if picture.icc and not format.holds_grey and profiles.is_usable(picture.icc, "gray"):
         return replace(picture, icc=profiles.grey_profile_as_rgb(picture.icc))

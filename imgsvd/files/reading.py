@@ -83,17 +83,20 @@ def path_of(source: Source) -> Path | None:
 
 def _decode_file(content: Content, path: Path) -> Picture:
     picture, format = _decode(content, str(path))
-    return replace(picture, origin=Origin(path.absolute(), format, len(content)))
+    origin = Origin(
+        path.absolute(), format.name, len(content), content[:] if format.repack else None
+    )
+    return replace(picture, origin=origin)
 
 
-def _decode(content: Content, name: str) -> tuple[Picture, str]:
+def _decode(content: Content, name: str) -> tuple[Picture, Format]:
     if not len(content):
         raise ReadError(f"{name}: The file is empty. Copy or download it again.")
     format = formats.recognise(content[: formats.SIGNATURE_BYTES])
     if format and format.read:
         with _reported(name, format.name):
             found = format.read(content)
-            return found if isinstance(found, Picture) else to_picture(found), format.name
+            return found if isinstance(found, Picture) else to_picture(found), format
     *others, last = (format.name for format in formats.READABLE)
     raise ReadError(
         f"{name}: It is not an image in a supported format, or its start is damaged. "
@@ -154,12 +157,13 @@ def _read_pillow_image(image: "Image") -> Picture:
     with _reported(name, image.format or "image"):
         content = pillow_images.content_behind(image)
     if formats.recognise(content[: formats.SIGNATURE_BYTES]):
-        picture, format = _decode(content, name)
-    else:
-        with _reported(name, image.format or "image"):
-            picture = to_picture(pillow_images.from_image(image))
-        names = {format.name.upper(): format.name for format in formats.WRITABLE}
-        format = (names | {"MPO": formats.JPEG.name}).get(image.format or "", image.format or "")
+        if path:
+            return _decode_file(content, path)
+        return decode(content, name)
+    with _reported(name, image.format or "image"):
+        picture = to_picture(pillow_images.from_image(image))
+    names = {format.name.upper(): format.name for format in formats.WRITABLE}
+    format = (names | {"MPO": formats.JPEG.name}).get(image.format or "", image.format or "")
     if path:
         with suppress(OSError):
             return replace(picture, origin=Origin(path.absolute(), format, path.stat().st_size))

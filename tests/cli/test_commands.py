@@ -73,7 +73,7 @@ def test_decode_and_info(run, photo_file, tmp_path):
     [
         ("compress photo.png -o a.png --energy 0.99", "0.99 % or 99 %"),
         ("compress photo.png -o a.png --size 200", "bytes or KB"),
-        ("compress photo.png -o a.png", "needs a target"),
+        ("compress photo.png -o a.npz", "needs a target"),
         ("compress photo.png -o a.png --rank 0", "at least 1"),
         ("compress photo.png -o a.png --rank 5 --psnr 30", "conflict"),
         ("compress photo.png -o a.png --rank 5 --format jpg", "conflicts"),

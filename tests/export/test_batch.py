@@ -46,7 +46,7 @@ def test_each_file_keeps_its_format_or_gets_a_fitting_one(put, tmp_path):
     ):
         put(*arguments)
     put(".hidden.png")
-    expected = {"a.JPEG": "a.JPEG", "b.png": "sub/b.png", "c.bmp": "c.jpg", "d.gif": "d.png"}
+    expected = {"a.JPEG": "a.JPEG", "b.png": "sub/b.png", "c.bmp": "c.jpg", "d.gif": "d.gif"}
     assert written(tmp_path, tmp_path / "out") == {**expected, "e.jpg": "e.png"}
 
 

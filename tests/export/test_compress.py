@@ -43,7 +43,8 @@ def test_a_psnr_is_reached(photo, tmp_path, extension, target):
 @pytest.mark.parametrize("extension", EVERY)
 def test_a_size_is_not_exceeded_and_mostly_used(photo, tmp_path, extension):
     size = 80_000 if extension in ("png", "tif") else 9_000
-    report = imgsvd.compress(photo, tmp_path / f"out.{extension}", size=size)
+    method = "svd" if extension in ("png", "tif") else None
+    report = imgsvd.compress(photo, tmp_path / f"out.{extension}", size=size, method=method)
     assert 0.9 * size <= report.bytes == report.path.stat().st_size <= size
 
 
@@ -110,7 +111,11 @@ def test_only_the_components_needed_are_computed(tmp_path, monkeypatch, target):
 @pytest.mark.parametrize(
     "name, options, words",
     [
-        ("a.jpg", {}, "needs a target"),
+        ("a.npz", {}, "needs a target"),
+        ("a.jpg", {"look": "nice"}, "no look"),
+        ("a.jpg", {"look": 101}, "at most 100"),
+        ("a.jpg", {"look": 70, "size": 9000}, "conflict"),
+        ("a.jpg", {"resize": (0, 5)}, "resize"),
         ("a.jpg", {"rank": 5, "energy": 0.9}, "conflict"),
         ("a.jpg", {"psnr": 30, "size": 9000}, "conflict"),
         ("a.jpg", {"size": 9000, "quality": 50}, "conflict"),

@@ -3,6 +3,7 @@ import pytest
 
 from imgsvd.export.goal import Goal, Measure, Trial
 from imgsvd.export.search import Knob, search
+from imgsvd.picture import Picture
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -22,9 +23,11 @@ def test_finds_the_last_setting_that_fits_on_any_rising_curve(seed):
 
 @pytest.mark.parametrize("least", [-3, 12.5, 70])
 def test_any_measure_can_be_the_goal(least):
-    measure = Measure(lambda _, setting: setting**3, "", slack=0.1, slope=1)
+    measure = Measure(lambda _, other: other.pixels[0, 0] ** 3, "", slack=0.1, slope=1)
     knob = Knob(
-        lambda setting: Trial(bytes(int(1e4 * (9 + setting))), None, lambda: setting), -9, 9
+        lambda setting: Trial(bytes(int(1e4 * (9 + setting))), None, lambda: Picture([[setting]])),
+        -9,
+        9,
     )
     assert least <= search(knob, Goal(measure, least), 0.5).score(measure) <= least + 0.45
 

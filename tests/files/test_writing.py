@@ -9,7 +9,7 @@ from PIL import Image
 
 from imgsvd.errors import ArgumentError, WriteError
 from imgsvd.files.conversion import conform, conform_pixels
-from imgsvd.files.formats import AVIF, ISVD, JPEG, NPY, NPZ, PNG, TIFF, WEBP, format_for, png
+from imgsvd.files.formats import AVIF, ISVD, JPEG, NPY, NPZ, PNG, TIFF, WEBP, format_for, png_writer
 from imgsvd.files.reading import read
 from imgsvd.files.transparency import with_alpha
 from imgsvd.picture import Picture
@@ -52,7 +52,7 @@ def test_png_is_exact_for_an_independent_decoder(channels, dtype, window):
 
 @pytest.mark.parametrize("kind", range(5))
 def test_every_png_filter_is_right_across_bands(monkeypatch, kind):
-    monkeypatch.setattr(png, "_FILTERS", [kind])
+    monkeypatch.setattr(png_writer, "_FILTERS", [kind])
     samples = np.random.default_rng(0).integers(0, 256, (400, 300, 3), np.uint8)
     assert np.array_equal(Image.open(io.BytesIO(encode(Picture(samples), PNG))), samples)
 
@@ -75,7 +75,7 @@ def test_grey_stays_one_channel(format):
 
 @each(JPEG, WEBP, AVIF)
 def test_quality_trades_bytes_for_error(format):
-    low, high = (encode(Picture(noise(1)), format, quality=quality) for quality in (0, 100))
+    low, high = (encode(Picture(noise(1)), format, quality=quality) for quality in (1, 100))
     assert len(low) < len(high)
     errors = [mean_error(np.atleast_3d(opened(d).pixels)[..., 0], noise(1)) for d in (low, high)]
     assert errors[0] > 5 * errors[1]

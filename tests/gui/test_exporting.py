@@ -6,7 +6,7 @@ from PIL import Image
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QLabel, QMessageBox
 
 import imgsvd
 from imgsvd.files.formats import PNG
@@ -20,7 +20,7 @@ def export_dialog(user, format=None):
     user.press("Ctrl+E")
     dialog = user.dialog(ExportDialog)
     if format:
-        dialog.formats.setCurrentText(format)
+        dialog.formats.box.setCurrentText(format)
     return dialog
 
 
@@ -45,12 +45,12 @@ def test_the_screen_at_100_percent_is_the_exported_png(loaded, tmp_path, method)
 @pytest.mark.parametrize("format, extension", [("JPEG", "jpg"), ("imgsvd (.isvd)", "isvd")])
 def test_the_dialog_shows_the_very_file_that_it_saves(loaded, tmp_path, format, extension):
     dialog = export_dialog(loaded)
-    assert dialog.formats.currentText() == "JPEG"
-    dialog.formats.setCurrentText(format)
-    dialog.chooser.size_box.setValue(8)
+    assert dialog.formats.box.currentText() == "JPEG"
+    dialog.formats.box.setCurrentText(format)
+    dialog.chooser.size_box.setText("8 KB")
     loaded.wait(lambda: dialog.result_file and dialog.canvas.frame and dialog.canvas.frame.after)
     result = dialog.result_file
-    assert ("Other programs cannot open" in dialog.hint.text()) == (extension == "isvd")
+    assert ("Other programs cannot open" in dialog.formats.hint.text()) == (extension == "isvd")
     assert dialog.bytes.text() == format_size(len(result.data)) and "SSIM" in dialog.details.text()
     save(loaded, dialog, tmp_path / "my.photo")
     path = tmp_path / f"my.photo.{extension}"
@@ -108,11 +108,12 @@ def test_closing_waits_for_an_export_in_hand(user, large_file, tmp_path):
     user.choose_file(tmp_path / "out.png")
     assert not user.window.close()
     user.wait(lambda: not user.window.isVisible())
-    assert load(tmp_path / "out.png").shape == (1500, 1700, 3)
+    assert load(tmp_path / "out.png").shape[:2] == (1500, 1700)
 
 
 def test_deep_data_goes_to_tiff_as_a_script_would_write_it(user, deep_file, tmp_path):
     user.open(deep_file)
+    user.window.set_rank(50)
     save(user, export_dialog(user), tmp_path / "out")
     pixels = imgsvd.read(tmp_path / "out.tif").pixels
     assert pixels.dtype == np.uint16
@@ -149,7 +150,7 @@ def test_a_dropped_folder_becomes_a_batch(user, folder):
     user.drop(folder)
     batch = user.dialog(BatchDialog)
     batch.formats.setCurrentText("WebP")
-    batch.chooser.size_box.setValue(9)
+    batch.chooser.size_box.setText("9kb")
     user.click(batch.start_button)
     user.wait(lambda: "written" in batch.summary.text())
     sizes = [path.stat().st_size for path in (folder / "compressed").iterdir()]
@@ -174,3 +175,66 @@ def test_a_batch_of_dropped_files_can_be_cancelled(user, folder):
     written = len(list(folder.glob("compressed/*")))
     assert f"{written} file" in batch.summary.text() and written < 30
     assert not list(folder.rglob(".*"))
+
+
+def result_of(user, dialog):
+    user.wait(lambda: dialog.result_file)
+    return dialog.result_file.report
+
+
+def test_export_opens_on_a_good_look_and_names_each_formats_size(loaded):
+    dialog = export_dialog(loaded)
+    assert dialog.canvas.scene.result is None and "being made" in dialog.canvas.scene.placeholder
+    report = result_of(loaded, dialog)
+    assert report.rank is None and 70 <= report.look < 73
+    assert dialog.findChild(QLabel, "look_label").text() == f"Looks good ({int(report.look)})"
+    loaded.wait(lambda: all("KB" in size.text() for size in dialog.formats.sizes.values()))
+    dialog.chooser.size_box.setText("2 parsecs")
+    loaded.wait(lambda: "not a size" in dialog.problem.text())
+    dialog.reject()
+
+
+def test_a_poor_rank_offers_a_better_picture_in_the_same_bytes(loaded):
+    loaded.window.set_rank(8)
+    loaded.wait(lambda: loaded["rank_look_label"].text() == "poor")
+    dialog = export_dialog(loaded)
+    poor = result_of(loaded, dialog)
+    assert poor.rank == 8 and "poor" in dialog.look.text()
+    loaded.click(dialog.better)
+    better = result_of(loaded, dialog)
+    assert better.bytes <= poor.bytes and better.look >= 60
+    loaded.type_into(dialog.chooser.rank.lineEdit(), "30")
+    loaded.dialog(QFileDialog).reject()
+    assert result_of(loaded, dialog).rank == 30
+    dialog.reject()
+
+
+def test_the_last_choice_is_remembered(loaded, tmp_path):
+    dialog = export_dialog(loaded, "WebP")
+    dialog.chooser.look.setValue(2)
+    dialog.chooser.side.setCurrentText("200")
+    save(loaded, dialog, tmp_path / "out.webp")
+    assert load(tmp_path / "out.webp").shape == (135, 200, 3)
+    again = export_dialog(loaded)
+    assert (again.format.name, again.chooser.target.look, again.chooser.target.resize) == (
+        "WebP",
+        80,
+        200,
+    )
+    again.reject()
+
+
+def test_a_batch_is_edited_and_fits_a_total(user, folder, photo_file):
+    user.drop(folder)
+    batch = user.dialog(BatchDialog)
+    assert batch.table.topLevelItem(0).text(1) == format_size(photo_file.stat().st_size)
+    batch.table.topLevelItem(3).setSelected(True)
+    user.click(batch.remove_button)
+    batch.add([photo_file, folder / "0.png"])
+    user.wait(lambda: batch.summary.text().startswith("4 files"))
+    batch.chooser.size_box.setText("50 KB")
+    batch.chooser.scope.setCurrentText("in total")
+    user.click(batch.start_button)
+    user.wait(lambda: "4 files written" in batch.summary.text())
+    assert 40_000 < sum(path.stat().st_size for path in folder.glob("compressed/*")) <= 50_000
+    assert batch.show_button.isEnabled()

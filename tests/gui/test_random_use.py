@@ -14,7 +14,8 @@ from PySide6.QtCore import QPoint, QPointF
 
 import imgsvd
 from imgsvd.core.decomposition import Decomposition
-from imgsvd.gui.dialogs.export import FORMAT_CHOICES, ExportDialog
+from imgsvd.gui.dialogs.export import ExportDialog
+from imgsvd.gui.dialogs.format_chooser import FORMAT_CHOICES
 from tests.pictures import photograph
 
 

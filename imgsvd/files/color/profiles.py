@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from imgsvd.core.color import srgb_to_linear
 from imgsvd.core.parallel import CORES, in_strips
 from imgsvd.errors import ReadError
 from imgsvd.picture import Array, full_scale, store_rounded
@@ -46,7 +47,7 @@ def profile_for_code_points(primaries: int, transfer: int, *, is_grey: bool) -> 
     if primaries == _SRGB_PRIMARIES:
         return None
     # Viewers show the video curves (BT.709 and its kin) as sRGB's, and so do we.
-    return _build_profile(primaries, transferfunction=_srgb_to_linear(np.linspace(0, 1, 256)))
+    return _build_profile(primaries, transferfunction=_curve(np.linspace(0, 1, 256)))
 
 
 def refuse_hdr_transfer(transfer: int) -> None:
@@ -98,7 +99,7 @@ def grey_profile_as_rgb(icc: bytes) -> bytes:
     """An RGB profile under which equal channels look as the grey profile says."""
     ramp = np.linspace(0, 65535, 256).astype(np.uint16).reshape(1, -1, 1)
     shown = to_srgb(ramp, icc, "gray")[0, :, 1] / 65535
-    return _build_profile(_SRGB_PRIMARIES, transferfunction=_srgb_to_linear(shown))
+    return _build_profile(_SRGB_PRIMARIES, transferfunction=_curve(shown))
 
 
 def inks_to_srgb(inks: Array, icc: bytes | None) -> Array:
@@ -145,9 +146,8 @@ def _srgb_profile() -> bytes:
     return imagecodecs.cms_profile("srgb")
 
 
-def _srgb_to_linear(values: Array) -> Array:
-    linear = np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
-    table: Array = np.rint(linear * 65535).astype(np.uint16)
+def _curve(values: Array) -> Array:
+    table: Array = np.rint(srgb_to_linear(values) * 65535).astype(np.uint16)
     return table
 
 

@@ -20,6 +20,10 @@ def display_transform(picture: Picture) -> Callable[[Array], Array] | None:
     return _transform_for(picture.icc, profiles.space_of(picture.pixels)) if picture.icc else None
 
 
+def is_srgb(picture: Picture) -> bool:
+    return display_transform(picture) is None
+
+
 @lru_cache(maxsize=2)
 def _transform_for(icc: bytes, space: str) -> Callable[[Array], Array] | None:
     if not profiles.is_usable(icc, space):

@@ -3,10 +3,14 @@
 import io
 import struct
 from functools import partial
+from typing import Any
+
+import numpy as np
 
 from imgsvd.core.parallel import CORES
 from imgsvd.files.color import profiles
 from imgsvd.files.content import Content, check_size, stream
+from imgsvd.files.formats.avif_boxes import rebuild
 from imgsvd.files.formats.record import Format, Mode, is_color
 from imgsvd.files.metadata import boxes, exif
 from imgsvd.files.raster import Raster, oriented
@@ -61,7 +65,9 @@ def _read_still(content: Content, item: boxes.PrimaryItem) -> Raster:
     return raster
 
 
-def write(picture: Picture, quality: int, full_chroma: bool) -> bytes:
+def write(picture: Picture, quality: int, full_chroma: bool, for_eye: bool = True) -> bytes:
+    if picture.is_deep:
+        return _write_10_bits(picture, quality, full_chroma)
     # Naming the plugin spares Pillow the import of all its others.
     from PIL import AvifImagePlugin, Image
 
@@ -71,11 +77,25 @@ def write(picture: Picture, quality: int, full_chroma: bool) -> bytes:
         AvifImagePlugin.AvifImageFile.format,
         quality=quality,
         subsampling="4:0:0" if picture.channels == 1 else "4:4:4" if full_chroma else "4:2:0",
-        advanced={"alpha:lossless": "1"},
+        advanced={"alpha:lossless": "1"} | ({} if for_eye else {"tune": "psnr"}),
         icc_profile=picture.icc,
         exif=exif.tags_to_write(picture, with_dpi=True).to_block(),
+        xmp=picture.xmp,
     )
     return file.getvalue()
+
+
+def _write_10_bits(picture: Picture, quality: int, full_chroma: bool) -> bytes:
+    """Pillow writes only 8 bits, and imagecodecs no metadata."""
+    import imagecodecs
+
+    samples = ((with_alpha(picture) * np.uint32(1023) + 32767) // 65535).astype(np.uint16)
+    layout = "yuv400" if picture.channels == 1 else "yuv444" if full_chroma else "yuv420"
+    options: dict[str, Any] = {"bitspersample": 10, "pixelformat": layout, "numthreads": CORES}
+    options |= {} if picture.icc else {"primaries": 1, "transfer": 13}
+    # 100 would mean a lossless mode that few programs show rightly.
+    coded = bytes(imagecodecs.avif_encode(samples, min(quality, 99), speed=6, **options))
+    return rebuild(coded, picture) or coded
 
 
 def _bits(item: boxes.PrimaryItem) -> int:
@@ -97,15 +117,22 @@ def _cropped(samples: Array, aperture: bytes) -> Array:
     return window if window.size else samples
 
 
+def _modes(for_eye: bool) -> tuple[Mode, ...]:
+    half, full = (partial(write, full_chroma=each, for_eye=for_eye) for each in (False, True))
+    return Mode(half, guess=56, span=13), Mode(full, suits=is_color, guess=54, span=13)
+
+
 AVIF = Format(
     "AVIF",
     (".avif",),
     rb"....ftyp(?:....){0,10}?avi[fs]",
     read,
-    (
-        Mode(partial(write, full_chroma=False)),
-        Mode(partial(write, full_chroma=True), suits=is_color),
-    ),
+    _modes(for_eye=True),
+    _modes(for_eye=False),
+    repack=rebuild,
+    has_quality=True,
+    default_look=70,
+    holds_deep_pictures=True,
     hint="Smaller still. Opens in current browsers.",
     working_memory=16,
     uses_every_core=True,

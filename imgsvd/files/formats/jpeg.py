@@ -1,22 +1,26 @@
 """JPEG. The segments are walked here, since libjpeg paints over missing data without a word."""
 
+import io
 import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import product, takewhile
-from typing import NamedTuple
+from itertools import pairwise, product, takewhile
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from imgsvd.core.parallel import strips
 from imgsvd.files.content import Content, CutShortError, DamageError, check_size
+from imgsvd.files.formats.jpeg_tables import tables
 from imgsvd.files.formats.record import Format, Mode, is_color
 from imgsvd.files.metadata import exif
 from imgsvd.files.raster import Raster
 from imgsvd.picture import Array, Picture
 
-_JFIF, _EXIF, _ICC, _SCAN, _END = 0xE0, 0xE1, 0xE2, 0xDA, 0xD9
+_START, _XMP_PREFIX = b"\xff\xd8", b"http://ns.adobe.com/xap/1.0/\0"
+_JFIF, _EXIF, _ICC, _ADOBE, _SCAN, _END = 0xE0, 0xE1, 0xE2, 0xEE, 0xDA, 0xD9
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _SEQUENTIAL_FRAMES, _PROGRESSIVE_FRAMES, _LOSSLESS_FRAME = {0xC0, 0xC1}, {0xC2, 0xCA}, 0xC3
 _ICC_PREFIX = b"ICC_PROFILE\0"
@@ -53,10 +57,8 @@ def read(content: Content) -> Raster:
         raster = Raster(imagecodecs.jpeg8_decode(content), bits=frame.bits)
     if frame.channels == 4:
         raster.space = "cmyk"
-    raster.tags = exif.read_tags(next(_bodies(segments, _EXIF, exif.PREFIX), None))
+    raster.tags, raster.icc = _tags(segments), _profile(segments)
     raster.tags.notice_xmp(b"".join(_bodies(segments, _EXIF, b"http://ns.adobe.com/")))
-    # Each part begins with its number and the count.
-    raster.icc = b"".join(part[2:] for part in sorted(_bodies(segments, _ICC, _ICC_PREFIX)))
     jfif = next(_bodies(segments, _JFIF, b"JFIF\0"), b"")
     if len(jfif) >= 7 and (scale := {1: 1.0, 2: 2.54}.get(jfif[2])):
         across, down = struct.unpack_from(">HH", jfif, 3)
@@ -65,26 +67,80 @@ def read(content: Content) -> Raster:
     return raster
 
 
-def write(picture: Picture, quality: int, full_chroma: bool) -> bytes:
-    import imagecodecs
+def write(picture: Picture, quality: int, full_chroma: bool, for_eye: bool = True) -> bytes:
+    """A plain baseline file, for `polish` to pack."""
+    from PIL import Image, JpegImagePlugin
 
-    subsampling = "444" if full_chroma or picture.channels == 1 else "420"
-    encoded = imagecodecs.jpeg8_encode(
-        np.ascontiguousarray(picture.pixels), quality, subsampling=subsampling, optimize=True
+    file = io.BytesIO()
+    fitted = tables(quality, full_chroma)[: picture.channels]
+    Image.fromarray(picture.pixels).save(
+        file,
+        JpegImagePlugin.JpegImageFile.format,
+        subsampling=0 if full_chroma or picture.channels == 1 else 2,
+        **dict[str, Any]({"qtables": fitted} if for_eye else {"quality": quality}),
     )
     density = struct.pack(">BHH", 0, 1, 1)
     if picture.dpi and max(picture.dpi) < 65_535:
-        density = struct.pack(">BHH", 1, *(round(dots) for dots in picture.dpi))
-    head = b"\xff\xd8" + _segment(_JFIF, b"JFIF\0\1\1" + density + b"\0\0")
-    if block := exif.tags_to_write(picture, with_dpi=bool(picture.exif)).to_block():
-        head += _segment(_EXIF, block)
-    icc = picture.icc or b""
-    starts = range(0, len(icc), _ICC_PART)
-    for number, start in enumerate(starts, 1):
-        label = _ICC_PREFIX + bytes([number, len(starts)])
-        head += _segment(_ICC, label + icc[start : start + _ICC_PART])
-    tables = next(part for part in _segments(bytes(encoded), 0) if part.marker != _JFIF)
-    return head + memoryview(encoded)[tables.start :]
+        density = struct.pack(">BHH", 1, *(max(1, round(dots)) for dots in picture.dpi))
+    head = _segment(_JFIF, b"JFIF\0\1\1" + density + b"\0\0")
+    tags = exif.tags_to_write(picture, with_dpi=bool(picture.exif))
+    return _START + head + _metadata(tags, picture.xmp, picture.icc) + _coded(file.getvalue())
+
+
+def polish(data: bytes) -> bytes:
+    """mozjpeg finds the best progressive scans and Huffman codes."""
+    import mozjpeg_lossless_optimization
+
+    if _frame(data, 0).bits != 8:
+        return data
+    try:
+        coded = _coded(mozjpeg_lossless_optimization.optimize(data))
+    except ValueError:  # Such as lossless JPEG.
+        return data
+    first = next(part for part in _segments(data, 0) if part.marker < _JFIF)
+    return min(data, data[: first.start] + coded, key=len)
+
+
+def repack(content: bytes, picture: Picture) -> bytes:
+    segments, head = list(_segments(content, 0)), _START
+    # These two say how the channels are to be read. JFIF loses its thumbnail.
+    if jfif := next(_bodies(segments, _JFIF, b"JFIF\0"), b""):
+        head += _segment(_JFIF, b"JFIF\0" + jfif[:7] + b"\0\0")
+    if adobe := next(_bodies(segments, _ADOBE, b"Adobe"), b""):
+        head += _segment(_ADOBE, b"Adobe" + adobe[:7])
+    own = _tags(segments)
+    tags = exif.tags_to_write(picture, with_dpi=bool(own.dpi), orientation=own.orientation)
+    return head + _metadata(tags, picture.xmp, picture.icc or _profile(segments)) + _coded(content)
+
+
+def _metadata(tags: exif.Tags, xmp: bytes | None, icc: bytes | None) -> bytes:
+    parts = [_segment(_EXIF, block)] if (block := tags.to_block()) else []
+    parts += [_segment(_EXIF, _XMP_PREFIX + xmp)] if xmp else []
+    runs = strips(len(icc or b""), _ICC_PART)
+    for number, run in enumerate(runs, 1):
+        parts.append(_segment(_ICC, _ICC_PREFIX + bytes([number, len(runs)]) + (icc or b"")[run]))
+    return b"".join(parts)
+
+
+def _coded(content: bytes) -> bytes:
+    """The tables and scans of the first picture, without comments or any program's segments."""
+    parts = [
+        content[part.start : following.start]
+        if part.marker == _SCAN
+        else _segment(part.marker, part.body)
+        for part, following in pairwise(_segments(content, 0))
+        if part.marker < _JFIF
+    ]
+    return b"".join([*parts, bytes([0xFF, _END])])
+
+
+def _tags(segments: list[_Segment]) -> exif.Tags:
+    return exif.read_tags(next(_bodies(segments, _EXIF, exif.PREFIX), None))
+
+
+def _profile(segments: list[_Segment]) -> bytes:
+    # Each part begins with its number and the count.
+    return b"".join(part[2:] for part in sorted(_bodies(segments, _ICC, _ICC_PREFIX)))
 
 
 def _segment(marker: int, body: bytes) -> bytes:
@@ -172,15 +228,23 @@ def _count_views(content: Content, frame: _Frame, segments: list[_Segment]) -> i
     return views
 
 
+def _modes(for_eye: bool) -> tuple[Mode, ...]:
+    half, full = (partial(write, full_chroma=each, for_eye=for_eye) for each in (False, True))
+    return Mode(half), Mode(full, suits=is_color)
+
+
 JPEG = Format(
     "JPEG",
     (".jpg", ".jpeg", ".jpe", ".jfif"),
     rb"\xff\xd8\xff",
     read,
-    (
-        Mode(partial(write, full_chroma=False)),
-        Mode(partial(write, full_chroma=True), suits=is_color),
-    ),
+    _modes(for_eye=True),
+    _modes(for_eye=False),
+    polish,
+    polish_gain=2,
+    repack=repack,
+    has_quality=True,
+    default_look=70,
     read_only_extensions=(".mpo",),
     hint="Opens anywhere.",
     max_side=65_500,

@@ -25,6 +25,10 @@ class Mode:
     is_lossless: bool = False
     """If not, the setting is a quality from 1 to 100."""
     suits: Callable[[Picture], bool] = lambda _: True
+    guess: int = 70
+    """The setting at which a photograph looks good."""
+    span: float = 16
+    """The rise in the setting that adds about half to the size."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +41,17 @@ class Format:
     read: Callable[[Content], Raster | Picture] | None = None
     modes: tuple[Mode, ...] = ()
     """The usual one first."""
+    psnr_modes: tuple[Mode, ...] = ()
+    """Used in their place where the measure is PSNR, if any are given."""
+    polish: Callable[[bytes], bytes] | None = None
+    """Packs a file tighter and changes no pixel. It is too slow for every trial of a search."""
+    polish_gain: float = 1
+    """The most by which polishing usually divides a size."""
+    repack: Callable[[bytes, Picture], bytes | None] | None = None
+    """Rebuilds a file from its coded picture and the metadata of `Picture`, and nothing else."""
+    has_quality: bool = False
+    default_look: float | None = None
+    """A format with one is for looking at, so a picture may be shrunk to fit in it."""
     holds: Holds = Holds.PIXELS
     read_only_extensions: tuple[str, ...] = ()
     title: str = ""
@@ -49,7 +64,11 @@ class Format:
     max_side: int = 2**31 - 1
     max_bits: int | None = None
     """The widest unsigned integers that it is given, or None if it takes every type."""
+    holds_deep_pictures: bool = False
+    """Whether it takes 16-bit pictures although `max_bits` is 8."""
     holds_alpha: bool = True
+    has_binary_alpha: bool = False
+    is_srgb_only: bool = False
     holds_grey: bool = True
     holds_metadata: bool = True
     """A colour profile, EXIF tags and dpi."""
@@ -57,10 +76,6 @@ class Format:
     @property
     def is_writable(self) -> bool:
         return bool(self.modes) or self.holds is not Holds.PIXELS
-
-    @property
-    def has_quality(self) -> bool:
-        return any(not mode.is_lossless for mode in self.modes)
 
 
 def is_color(picture: Picture) -> bool:

@@ -12,6 +12,8 @@ from imgsvd.files.raster import Raster
 from imgsvd.files.transparency import with_alpha
 from imgsvd.picture import Picture
 
+_FLAGS = {b"ICCP": 32, b"ALPH": 16, b"EXIF": 8, b"XMP ": 4}
+
 
 def read(content: Content) -> Raster:
     import imagecodecs
@@ -47,8 +49,27 @@ def write(picture: Picture, quality: int, lossless: bool = False) -> bytes:
         lossless=lossless,
         icc_profile=picture.icc,
         exif=exif.tags_to_write(picture, with_dpi=True).to_block() or b"",
+        xmp=picture.xmp or b"",
     )
     return file.getvalue()
+
+
+def repack(content: bytes, picture: Picture) -> bytes | None:
+    chunks = dict(_chunks(content))
+    if b"ANIM" in chunks:
+        return None
+    own = exif.read_tags(chunks.get(b"EXIF"))
+    block = exif.tags_to_write(picture, with_dpi=True, orientation=own.orientation).to_block()
+    kept = {kind: chunks.get(kind) for kind in (b"ICCP", b"ALPH", b"VP8 ", b"VP8L")}
+    kept |= {b"EXIF": block and block.removeprefix(exif.PREFIX), b"XMP ": picture.xmp}
+    flags = sum(flag for kind, flag in _FLAGS.items() if kept[kind])
+    if flags:
+        sides = b"".join((side - 1).to_bytes(3, "little") for side in _size(content[12:30]))
+        flags |= _FLAGS[b"ALPH"] * (picture.alpha is not None)
+        kept = {b"VP8X": struct.pack("<I", flags) + sides, **kept}
+    parts = (struct.pack("<4sI", k, len(v)) + v + bytes(len(v) % 2) for k, v in kept.items() if v)
+    body = b"".join([b"WEBP", *parts])
+    return struct.pack("<4sI", b"RIFF", len(body)) + body
 
 
 def _chunks(content: Content) -> Iterator[tuple[bytes, bytes]]:
@@ -79,7 +100,10 @@ WEBP = Format(
     (".webp",),
     rb"RIFF....WEBP",
     read,
-    (Mode(write), Mode(partial(write, lossless=True), is_lossless=True)),
+    (Mode(write, guess=78, span=12), Mode(partial(write, lossless=True), is_lossless=True)),
+    repack=repack,
+    has_quality=True,
+    default_look=70,
     hint="Smaller than JPEG. Opens in browsers and most programs.",
     working_memory=8,
     max_side=16_383,

@@ -47,10 +47,11 @@ class PrimaryItem:
 
     def __init__(self, content: Content) -> None:
         self._content = content
-        self._meta = dict.fromkeys((b"pitm", b"iprp", b"iinf", b"iloc", b"idat"), b"")
+        self._meta = dict.fromkeys((b"pitm", b"iprp", b"iinf", b"iloc", b"idat", b"iref"), b"")
         meta = next((content[body] for kind, body in list(boxes(content)) if kind == b"meta"), b"")
         self._meta |= {kind: meta[body] for kind, body in boxes(meta, 4)}
-        self.properties = list(self._properties(int.from_bytes(self._meta[b"pitm"][4:])))
+        self.id = int.from_bytes(self._meta[b"pitm"][4:])
+        self.properties = [(kind, body) for kind, body, _ in self.properties_of(self.id)]
 
     def property(self, kind: bytes, prefix: bytes = b"") -> bytes:
         matches = (body for k, body in self.properties if k == kind and body.startswith(prefix))
@@ -65,15 +66,26 @@ class PrimaryItem:
 
     def attachment(self, item_type: bytes) -> bytes:
         """The first item of this type, such as b"Exif", or nothing."""
+        return next((self.data_of(item) for item, kind in self.items() if kind == item_type), b"")
+
+    def items(self) -> Iterator[tuple[int, bytes]]:
+        """The number and type of every item in the file."""
         listing = self._meta[b"iinf"]
         for _, body in boxes(listing, 6 if listing[:1] == b"\0" else 8):
             entry = _Fields(listing[body])
             item, _protection = entry.number(4 if entry.version > 2 else 2), entry.number(2)
-            if entry.read(4) == item_type:
-                return self._data_of(item)
-        return b""
+            yield item, entry.read(4)
 
-    def _properties(self, wanted: int) -> Iterator[tuple[bytes, bytes]]:
+    def references(self) -> Iterator[tuple[bytes, int, list[int]]]:
+        """Each link's type, the item that it leads from, and those that it leads to."""
+        listing = self._meta[b"iref"]
+        size = 2 if listing[:1] == b"\0" else 4
+        for kind, body in boxes(listing, 4):
+            fields = _Fields(bytes(4) + listing[body])
+            yield kind, fields.number(size), [fields.number(size) for _ in range(fields.number(2))]
+
+    def properties_of(self, wanted: int) -> Iterator[tuple[bytes, bytes, bool]]:
+        """Each property's type and body, and whether a reader must understand it."""
         if not (links := find(self._meta[b"iprp"], b"ipma")):
             return
         store = find(self._meta[b"iprp"], b"ipco")
@@ -82,11 +94,12 @@ class PrimaryItem:
         size, mask = (2, 0x7FFF) if fields.flags & 1 else (1, 0x7F)
         for _ in range(fields.number(4)):
             item = fields.number(4 if fields.version else 2)
-            indices = [fields.number(size) & mask for _ in range(fields.number(1))]
+            indices = [fields.number(size) for _ in range(fields.number(1))]
             if item == wanted:
-                yield from (known[index - 1] for index in indices if 0 < index <= len(known))
+                valid = (index for index in indices if 0 < index & mask <= len(known))
+                yield from ((*known[(index & mask) - 1], index > mask) for index in valid)
 
-    def _data_of(self, wanted: int) -> bytes:
+    def data_of(self, wanted: int) -> bytes:
         fields = _Fields(self._meta[b"iloc"])
         offset_size, length_size = divmod(fields.number(1), 16)
         base_size, index_size = divmod(fields.number(1), 16)

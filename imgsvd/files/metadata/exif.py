@@ -30,7 +30,7 @@ _SAFE_CAPTURE = {
 # With this many bytes a tag at most, all of them fit in one JPEG segment.
 _LONGEST_SAFE_VALUE = 2_500
 
-_TEXT, _SHORT, _LONG, _RATIONAL, _UTF8 = 2, 3, 4, 5, 129
+_TEXT, _SHORT, LONG, _RATIONAL, _UTF8 = 2, 3, 4, 5, 129
 _WORDS = {1: "u1", 2: "u1", 3: "u2", 4: "u4", 5: "u4", 7: "u1", 8: "i2", 9: "i4", 10: "i4"}
 _WORDS |= {11: "f4", 12: "f8", 13: "u4", 16: "u8", 18: "u8", _UTF8: "u1"}
 _WORDS_PER_VALUE = {5: 2, 10: 2}
@@ -79,15 +79,16 @@ class Tags:
         return PREFIX + self.added_to(_EMPTY_BLOCK)
 
     def added_to(self, tiff: bytes) -> bytes:
-        """A little-endian TIFF whose first directory has these tags too."""
+        """A TIFF whose first directory has these tags too."""
+        order = "<" if tiff[:2] == b"II" else ">"
         main = _Reader(tiff).first_directory() | self.main
         tail = bytes(len(tiff) % 2)
         if self.capture:
-            main[_CAPTURE_DIRECTORY] = _entry(_LONG, len(tiff) + len(tail))
-            tail += _pack(self.capture, len(tiff) + len(tail))
+            main[_CAPTURE_DIRECTORY] = entry(LONG, len(tiff) + len(tail))
+            tail += _pack(self.capture, len(tiff) + len(tail), order)
         start = len(tiff) + len(tail)
-        header = tiff[:4] + struct.pack("<I", start)
-        return b"".join([header, memoryview(tiff)[8:], tail, _pack(main, start)])
+        header = tiff[:4] + struct.pack(order + "I", start)
+        return b"".join([header, memoryview(tiff)[8:], tail, _pack(main, start, order)])
 
 
 def read_tags(block: Content | None) -> Tags:
@@ -110,13 +111,17 @@ def read_boxed_tags(payload: bytes) -> Tags:
     return read_tags(payload[4 + int.from_bytes(payload[:4]) :])
 
 
-def tags_to_write(picture: Picture, *, with_dpi: bool) -> Tags:
+def tags_to_write(picture: Picture, *, with_dpi: bool, orientation: int = 1) -> Tags:
+    """`orientation` is that of coded data that is used again."""
     # A caller may have built the picture, so its tags are sifted again.
     tags = read_tags(picture.exif).safe()
+    if orientation != 1:
+        tags.main[_ORIENTATION] = entry(_SHORT, orientation)
     if picture.dpi and with_dpi:
-        for tag, dots in zip((_X_RESOLUTION, _Y_RESOLUTION), picture.dpi, strict=True):
-            tags.main[tag] = _entry(_RATIONAL, round(dots * 1000), 1000)
-        tags.main[_RESOLUTION_UNIT] = _entry(_SHORT, 2)
+        dpi = picture.dpi[:: -1 if orientation > 4 else 1]
+        for tag, dots in zip((_X_RESOLUTION, _Y_RESOLUTION), dpi, strict=True):
+            tags.main[tag] = entry(_RATIONAL, round(dots * 1000), 1000)
+        tags.main[_RESOLUTION_UNIT] = entry(_SHORT, 2)
     return tags
 
 
@@ -155,7 +160,7 @@ class _Reader:
         return entries
 
 
-def _entry(kind: int, *words: int) -> Entry:
+def entry(kind: int, *words: int) -> Entry:
     return Entry(kind, np.array(words, _WORDS[kind]))
 
 
@@ -174,19 +179,19 @@ def _only(directory: Directory, wanted: set[int]) -> Directory:
         if kind == _TEXT:
             text = words[: _LONGEST_SAFE_VALUE - 1].tobytes().rstrip(b"\0")
             kept[tag] = Entry(kind, np.frombuffer(text + b"\0", np.uint8))
-    return {tag: entry for tag, entry in kept.items() if entry.words.nbytes <= _LONGEST_SAFE_VALUE}
+    return {tag: each for tag, each in kept.items() if each.words.nbytes <= _LONGEST_SAFE_VALUE}
 
 
-def _pack(directory: Directory, start: int) -> bytes:
-    """A little-endian directory that will lie at `start`, followed by its longer values."""
-    rows, values = struct.pack("<H", len(directory)), b""
+def _pack(directory: Directory, start: int, order: str) -> bytes:
+    """A directory that will lie at `start`, followed by its longer values."""
+    rows, values = struct.pack(order + "H", len(directory)), b""
     values_start = start + 2 + 12 * len(directory) + 4
     for tag, (kind, words) in sorted(directory.items()):
-        value = words.astype("<" + _WORDS[kind]).tobytes()
-        rows += struct.pack("<HHI", tag, kind, len(words) // _WORDS_PER_VALUE.get(kind, 1))
+        value = words.astype(order + _WORDS[kind]).tobytes()
+        rows += struct.pack(order + "HHI", tag, kind, len(words) // _WORDS_PER_VALUE.get(kind, 1))
         if len(value) <= 4:
             rows += value.ljust(4, b"\0")
         else:
-            rows += struct.pack("<I", values_start + len(values))
+            rows += struct.pack(order + "I", values_start + len(values))
             values += value + bytes(len(value) % 2)
     return rows + bytes(4) + values

@@ -123,7 +123,7 @@ class Canvas(QWidget):
         panes = self._panes()
         left, right = panes[0], panes[-1]
         # Each holds an image, the pane that places it, the part that shows it and its caption.
-        if frame.before is None or frame.after is None:
+        if frame.before is None or not (frame.after or scene.placeholder):
             caption = scene.caption if frame.after or scene.result is None else "Original"
             halves = [(frame.after or frame.before, right, right, caption)]
         else:
@@ -136,8 +136,10 @@ class Canvas(QWidget):
                 (frame.after, right, parts[1], scene.caption),
             ]
         for image, pane, part, _ in halves:
-            assert image is not None
-            self._paint_image(painter, image, frame, pane, part)
+            if image is None:
+                overlays.draw_placeholder(painter, _scaled(part, 1 / ratio), scene.placeholder)
+            else:
+                self._paint_image(painter, image, frame, pane, part)
 
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         is_split = self.view is View.SPLIT and len(halves) == 2

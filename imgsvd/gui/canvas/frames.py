@@ -29,6 +29,8 @@ class Scene:
     rival: Picture | None = None
     """Takes the original's place in comparisons."""
     rival_caption: str = ""
+    placeholder: str = ""
+    """Fills the result's pane until there is a result."""
 
 
 @dataclass(frozen=True)

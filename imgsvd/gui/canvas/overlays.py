@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
+from imgsvd.gui import theme
 from imgsvd.gui.images import ERROR_SCALE, colored, to_image
 
 _SHADE = QColor(18, 20, 24, 200)
@@ -80,3 +81,8 @@ def draw_mark(painter: QPainter, area: QRectF) -> None:
     for color, width in ((QColor("black"), 4), (QColor("#ffc640"), 2)):
         painter.setPen(QPen(color, width))
         painter.drawRect(area.adjusted(-grow, -grow, grow, grow))
+
+
+def draw_placeholder(painter: QPainter, area: QRectF, text: str) -> None:
+    painter.setPen(theme.color("muted"))
+    painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)

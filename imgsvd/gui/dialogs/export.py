@@ -1,65 +1,68 @@
 """Choosing a format and a target, with the real file on view before it is saved."""
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
+from contextlib import suppress
 
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QDialog, QFrame, QProgressBar, QScrollArea, QWidget
+
+from imgsvd.errors import ArgumentError, ImgsvdError
+from imgsvd.export.estimates import estimated_size
 from imgsvd.export.pipeline import Result
-from imgsvd.files.formats import WRITABLE, Format
+from imgsvd.files.conversion import stays_a_measurement
+from imgsvd.files.formats import AVIF, ISVD, JPEG, NPY, PNG, TIFF, WEBP, Format
+from imgsvd.files.resizing import fitted
 from imgsvd.gui.canvas.canvas import Canvas
 from imgsvd.gui.canvas.frames import Scene
+from imgsvd.gui.dialogs.format_chooser import FORMAT_CHOICES, FormatChooser
 from imgsvd.gui.dialogs.target_chooser import TargetChooser
-from imgsvd.gui.state.jobs import Lane
+from imgsvd.gui.state.jobs import Job, Lane
+from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.state.snapshot import Snapshot
 from imgsvd.gui.state.state import View
-from imgsvd.gui.widgets import (
-    STRETCH,
-    column,
-    combo_box,
-    configure,
-    holder,
-    label,
-    push_button,
-    row,
-)
-from imgsvd.units import format_change, format_psnr, format_size, sentence
-
-FORMAT_CHOICES = {format.title or format.name: format for format in WRITABLE}
+from imgsvd.gui.widgets import STRETCH, column, configure, holder, label, push_button, row
+from imgsvd.progress import OpenEnded
+from imgsvd.units import LOOKS, format_change, format_look, format_psnr, format_size, sentence
 
 
 class ExportDialog(QDialog):
     save_asked = Signal()
 
-    def __init__(self, parent: QWidget, snapshot: Snapshot) -> None:
+    def __init__(self, parent: QWidget, snapshot: Snapshot, preferences: Preferences) -> None:
         super().__init__(parent)
         configure(self, objectName="export_dialog", windowTitle="Export")
-        self.snapshot, picture = snapshot, snapshot.picture
+        self.snapshot, self._preferences = snapshot, preferences
+        is_measurement = snapshot.picture.is_measurement
         self.result_file: Result | None = None
-        self.lane = Lane(self)
+        self.lane, self._estimating = Lane(self), Lane(self)
+        self._estimated_for: object = None
         self.canvas = Canvas()
         self.canvas.set_view(View.SIDE_BY_SIDE)
-        self.canvas.set_scene(Scene(picture, snapshot.levels))
-        self.formats = combo_box("Format", dict.fromkeys(FORMAT_CHOICES))
-        has_alpha = picture.alpha is not None
-        self.formats.setCurrentText("TIFF" if picture.is_deep else "PNG" if has_alpha else "JPEG")
-        self.chooser = TargetChooser(snapshot.target, rank_is_fixed=True)
-        self.hint, self.notes = label(role="muted", wrap=True), label(role="muted", wrap=True)
-        self.hint.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
-        self.bytes, self.details = label(size=2.1), label(wrap=True)
+        self.formats = FormatChooser(
+            (TIFF, ISVD, NPY, PNG) if is_measurement else (JPEG, WEBP, AVIF, PNG)
+        )
+        self.chooser = TargetChooser(snapshot.target, snapshot.highest_rank)
+        self.bytes, self.change = label(size=2.1), label(role="muted")
+        self.look = configure(label(size=1.15), objectName="look_label")
+        self.details, self.notes = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self.problem = label(role="problem", wrap=True)
+        self.better = push_button("Get a better picture in the same bytes", self._spend_better)
         self._bar = configure(QProgressBar(), textVisible=False, accessibleName="Progress")
         self.save_button = push_button("Save…", self.save_asked.emit, default=True)
         self._lay_out()
-        self.resize(min(1180, parent.width() - 60), min(700, parent.height() - 60))
+        self._choose_at_first()
+        self.resize(min(1180, parent.width() - 40), min(700, parent.height() - 40))
 
-        self._pause = QTimer(self, singleShot=True, interval=200)
+        self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(self._encode)
-        self.formats.currentIndexChanged.connect(self._start_over)
+        self.formats.changed.connect(self._start_over)
         self.chooser.changed.connect(self._start_over)
         self.lane.changed.connect(self._show_progress)
         self.lane.failed.connect(self._show_problem)
         self.canvas.frames.failed.connect(self.notes.setText)
-        self.finished.connect(self._pause.stop)
-        self.finished.connect(self.lane.cancel)
+        self.accepted.connect(self._remember)
+        for stop in (self._pause.stop, self.lane.cancel, self._estimating.cancel):
+            self.finished.connect(stop)
         self._start_over()
         self._pause.start(0)
 
@@ -67,65 +70,165 @@ class ExportDialog(QDialog):
         canvas = self.canvas
         side_by_side = push_button("Side by side", lambda: canvas.set_view(View.SIDE_BY_SIDE))
         split = push_button("Split", lambda: canvas.set_view(View.SPLIT))
-        zoom = row(
-            configure(side_by_side, checkable=True, autoExclusive=True, checked=True),
-            configure(split, checkable=True, autoExclusive=True),
-            STRETCH,
+        fit, actual = (
             push_button("Fit", canvas.fit),
             push_button("100 %", lambda: canvas.zoom_to(1)),
         )
-        choices = (row(label("Format"), (self.formats, 1)), self.hint, self.chooser, 14)
-        outcome = (self.bytes, self._bar, self.details, self.problem, self.notes, STRETCH)
+        for button, keys in ((fit, "Ctrl+0"), (actual, "Ctrl+9")):
+            QShortcut(QKeySequence(keys), self).activated.connect(button.click)
+        zoom = row(
+            configure(side_by_side, checkable=True, autoExclusive=True, checked=True),
+            configure(split, checkable=True, autoExclusive=True),
+            *(STRETCH, fit, actual),
+        )
+        self.change.setAlignment(Qt.AlignmentFlag.AlignBottom)
+        self.change.setContentsMargins(0, 0, 0, 5)
+        # Of a fixed height, so that the controls below stay put while a file is being made.
+        head = holder(
+            column(
+                row(self.bytes, self.change, STRETCH),
+                self.look,
+                self.details,
+                self._bar,
+                STRETCH,
+                spacing=2,
+            )
+        )
+        head.setFixedHeight(6 * self.fontMetrics().lineSpacing() + 8)
+        choices = column(
+            self.chooser,
+            self.formats,
+            self.problem,
+            self.better,
+            self.notes,
+            STRETCH,
+            margins=(1, 0),
+        )
+        scroller = configure(QScrollArea(), widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(holder(choices))
         buttons = row(STRETCH, push_button("Cancel", self.reject), self.save_button)
-        side = holder(column(*choices, *outcome, buttons))
-        side.setFixedWidth(290)
+        side = holder(column(head, (scroller, 1), buttons))
+        side.setFixedWidth(22 * self.fontMetrics().height())
         self.setLayout(row((column((canvas, 1), zoom), 1), side, margins=(14, 14), spacing=16))
+
+    def _choose_at_first(self) -> None:
+        picture = self.snapshot.picture
+        [name] = self._preferences.choices("format", [JPEG.name])
+        format = FORMAT_CHOICES.get(name, JPEG)
+        if picture.is_measurement:
+            format = TIFF
+        else:
+            self.chooser.restore(self._preferences, "export")
+        self.formats.choose(format if format.holds_alpha or picture.alpha is None else PNG)
+        if self.snapshot.has_chosen_rank:
+            self.chooser.by_rank.setChecked(True)
+
+    def _remember(self) -> None:
+        if not self.snapshot.picture.is_measurement:
+            self.chooser.remember(self._preferences, "export")
+            if self.format.default_look:
+                self._preferences.set("format", [self.formats.box.currentText()])
 
     @property
     def format(self) -> Format:
-        return FORMAT_CHOICES[self.formats.currentText()]
+        return self.formats.format
 
     def _start_over(self) -> None:
         self.lane.cancel()
+        self._estimating.cancel()
         self.result_file = None
-        self.hint.setText(self.format.hint)
-        self.bytes.setText("Encoding…")
-        for text in (self.details, self.problem, self.notes):
-            text.hide()
+        self.chooser.set_measurement(stays_a_measurement(self.snapshot.picture, self.format))
+        self._clear("Encoding…", f"The {self.format.name} file is being made…")
         self.save_button.setEnabled(True)
         self._pause.start(200)
 
+    def _clear(self, headline: str, placeholder: str) -> None:
+        self.bytes.setText(headline)
+        for text in (self.change, self.look, self.details, self.notes):
+            text.clear()
+        self.problem.hide()
+        self.better.hide()
+        snapshot = self.snapshot
+        self.canvas.set_scene(Scene(snapshot.picture, snapshot.levels, placeholder=placeholder))
+
     def _encode(self) -> None:
-        encode, format, target = self.snapshot.encode, self.format, self.chooser.target
+        try:
+            encode, format, target = self.snapshot.encode, self.format, self.chooser.target
+        except ArgumentError as error:
+            self._show_problem(str(error))
+            return
+        if self._estimated_for != (wish := (target.look, target.resize)) or not target.look:
+            self._estimated_for = wish
+            for size in self.formats.sizes.values():
+                size.setText(" ")
         self.lane.start(lambda job: encode(format, target, job.progress), self._show_result)
+
+    def _estimate_others(self) -> None:
+        """After the chosen file, which would otherwise wait for a core."""
+        picture, target, show = self.snapshot.picture, self.chooser.target, self._show_estimate
+        formats = [format for format, size in self.formats.sizes.items() if not size.text().strip()]
+
+        def work(job: Job) -> None:
+            smaller = fitted(picture, target.resize) if target.resize else picture
+            for format in formats:
+                with suppress(ImgsvdError):  # A format that cannot hold the picture has no size.
+                    size = estimated_size(
+                        smaller, format, target.look or 0, OpenEnded(job.progress)
+                    )
+                    job.post(show, (format, size))
+
+        if target.look:
+            self._estimating.start(work, lambda _: None)
+
+    def _show_estimate(self, found: tuple[Format, float]) -> None:
+        self.formats.sizes[found[0]].setText(f"≈ {format_size(found[1])}")
+
+    def _spend_better(self) -> None:
+        if self.result_file:
+            size = self.result_file.report.bytes
+            self.chooser.size_box.setText(f"{size // 1000} KB" if size >= 1e4 else f"{size} bytes")
+            self.chooser.by_size.click()
 
     def _show_progress(self) -> None:
         self._bar.setVisible(self.lane.is_busy)
         self._bar.setValue(round(100 * self.lane.done))
 
     def _show_problem(self, message: str) -> None:
-        self.bytes.setText("–")
+        self._clear("–", "No file")
         self.problem.setText(message)
         self.problem.show()
         self.save_button.setEnabled(False)
-        self.canvas.set_scene(
-            Scene(self.snapshot.picture, self.snapshot.levels, caption="Original")
-        )
 
     def _show_result(self, result: Result) -> None:
         self.result_file, report, reference = result, result.report, result.reference
         self.bytes.setText(format_size(report.bytes))
-        lines = [f"{report.bytes:,} bytes"]
+        self.bytes.setToolTip(f"{report.bytes:,} bytes")
         if report.source_bytes:
             change = format_change(report.source_bytes, report.bytes)
-            lines = [f"{change}: the original is {format_size(report.source_bytes)}"]
-        peak = f" (peak {reference.peak:.5g})" if reference.is_deep else ""
-        lines.append(f"PSNR {format_psnr(report.psnr)}{peak}  ·  SSIM {report.ssim:.3f}")
-        self.details.setText("\n".join(lines))
-        self.notes.setText("\n\n".join(map(sentence, report.notes)))
-        self.details.show()
-        self.notes.show()
-        is_rescaled = reference.pixels.dtype != self.snapshot.picture.pixels.dtype
-        levels = reference.levels if is_rescaled else self.snapshot.levels
+            self.change.setText(f"{change} ({format_size(report.source_bytes)})")
+        psnr = format_psnr(report.psnr)
+        if report.look is None:
+            self.look.setText(
+                "Every value kept" if psnr == "exact" else f"{psnr}, peak {reference.peak:.5g}"
+            )
+        else:
+            self.look.setText(f"Looks {format_look(report.look)}")
+            self.better.setVisible(
+                report.rank is not None
+                and report.look < LOOKS["fair"]
+                and bool(self.format.default_look)
+            )
+        facts = f"{report.width} × {report.height}", f"PSNR {psnr}", f"SSIM {report.ssim:.3f}"
+        self.details.setText("  ·  ".join(facts))
+        self.notes.setText("\n".join(map(sentence, report.notes)))
+        if self.format in self.formats.sizes:
+            self.formats.sizes[self.format].setText(format_size(report.bytes))
+        levels = (
+            self.snapshot.levels
+            if reference.pixels.dtype == self.snapshot.picture.pixels.dtype
+            else reference.levels
+        )
         caption = f"{report.format}, {format_size(report.bytes)}"
         self.canvas.set_scene(Scene(reference, levels, result.decoded, caption=caption))
+        self._estimate_others()

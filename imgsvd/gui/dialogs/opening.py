@@ -38,7 +38,7 @@ class Opener(QObject):
         if len(paths) == 1 and not os.path.isdir(paths[0]):
             self.open(paths[0])
             return
-        dialog = BatchDialog(self._window, paths, self._document.state.target)
+        dialog = BatchDialog(self._window, paths, self._document.state.target, self._preferences)
         dialog.inspected.connect(self.open)
         dialog.refused.connect(self.refused)
         dialog.lane.changed.connect(self.batch_changed)

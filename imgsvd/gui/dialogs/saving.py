@@ -23,7 +23,7 @@ from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.state.snapshot import Snapshot
 from imgsvd.progress import Progress
-from imgsvd.units import format_change, format_psnr, format_size, sentence
+from imgsvd.units import format_change, format_look, format_psnr, format_size, sentence
 
 Make = Callable[[Path, Progress], tuple[bytes, str]]
 """Returns a file's bytes, and what to tell the user about it."""
@@ -54,14 +54,18 @@ class Exporter(QObject):
             self.saving.cancel()
 
     def export_picture(self, format: Format | None = None) -> None:
-        dialog = ExportDialog(self._window, Snapshot.of(self._document))
+        dialog = ExportDialog(self._window, Snapshot.of(self._document), self._preferences)
         if format:
-            dialog.formats.setCurrentText(format.title or format.name)
+            dialog.formats.choose(format)
+            dialog.chooser.by_rank.click()
         dialog.save_asked.connect(lambda: self._save_picture(dialog))
         _open(dialog)
 
     def _save_picture(self, dialog: ExportDialog) -> None:
-        snapshot, format, target = dialog.snapshot, dialog.format, dialog.chooser.target
+        try:
+            snapshot, format, target = dialog.snapshot, dialog.format, dialog.chooser.target
+        except ArgumentError:
+            return  # The dialog is about to say what is wrong.
         ready = dialog.result_file
 
         def make(path: Path, progress: Progress) -> tuple[bytes, str]:
@@ -199,7 +203,10 @@ def _summary(result: pipeline.Result) -> str:
     if report.source_bytes:
         change = format_change(report.source_bytes, report.bytes)
         against = f", against the original’s {format_size(report.source_bytes)} ({change})"
-    return " ".join([f"{against}, {format_psnr(report.psnr)}.", *map(sentence, report.notes)])
+    quality = (
+        format_psnr(report.psnr) if report.look is None else f"looks {format_look(report.look)}"
+    )
+    return " ".join([f"{against}; {quality}.", *map(sentence, report.notes)])
 
 
 def _parse_ranks(text: str, highest: int) -> list[int]:

@@ -1,65 +1,160 @@
-"""The choice between a rank, a size and a quality, for one export or a batch."""
+"""What an export or a batch aims for, and at which dimensions."""
 
 from dataclasses import replace
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QRadioButton, QSpinBox, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QDoubleSpinBox,
+    QGridLayout,
+    QLayout,
+    QLineEdit,
+    QRadioButton,
+    QSlider,
+    QSpinBox,
+    QToolButton,
+    QWidget,
+)
 
 from imgsvd.export.target import DEFAULT_PSNR, Target
-from imgsvd.gui.widgets import configure, label
+from imgsvd.gui.state.preferences import Preferences
+from imgsvd.gui.widgets import column, combo_box, configure, holder, label, row
+from imgsvd.units import LOOKS, parse_box, parse_size
+
+_AS_IT_IS = "As it is"
+_SIDES = (_AS_IT_IS, "3840", "2560", "1920", "1280", "800")
+_WORDS = list(LOOKS)
 
 
 class TargetChooser(QWidget):
-    """`shown` gives the rank, method and colour of the first choice."""
+    """`shown` gives the rank, method and colour of the choice by rank."""
 
     changed = Signal()
 
-    def __init__(self, shown: Target, rank_is_fixed: bool) -> None:
+    def __init__(self, shown: Target, highest_rank: int | None) -> None:
+        """With no `highest_rank`, it is for a batch."""
         super().__init__()
-        self._shown, self._rank_is_fixed = shown, rank_is_fixed
-        self.rank = QSpinBox(minimum=1, maximum=99_999, value=shown.rank or 50)
-        self.size_box = QDoubleSpinBox(decimals=1, minimum=0.1, maximum=9_999_999, suffix=" KB")
-        self.size_box.setSingleStep(10)
-        self.size_box.setValue(200)
-        self.psnr = QDoubleSpinBox(decimals=1, minimum=10, maximum=120, suffix=" dB")
-        self.psnr.setValue(DEFAULT_PSNR)
-        self.by_rank = configure(
-            QRadioButton("&As shown" if rank_is_fixed else "At r&ank"), checked=True
-        )
+        self._shown, self._is_batch, self._is_measurement = shown, highest_rank is None, False
+        self.by_look = configure(QRadioButton("&Quality"), checked=True)
         self.by_size, self.by_psnr = QRadioButton("F&it in"), QRadioButton("&Reach")
-        self.by_psnr.setToolTip(
-            "The smallest file with this PSNR. 35 dB looks good, 40 dB flawless."
+        self.by_rank = QRadioButton("At r&ank" if self._is_batch else "&As shown")
+        self._choices = QButtonGroup(self)
+        self.look = configure(
+            QSlider(Qt.Orientation.Horizontal), maximum=len(_WORDS) - 1, pageStep=1, value=1
         )
+        self._word = label()
+        self._word.setFixedWidth(self.fontMetrics().horizontalAdvance("very good") + 4)
+        self.size_box = configure(QLineEdit("200 KB"), placeholderText="200 KB or 2 MB")
+        self.scope = combo_box("Scope", {"each": False, "in total": True})
+        self.rank = QSpinBox(minimum=1, maximum=highest_rank or 99_999, prefix="rank ")
+        self.rank.setValue(shown.rank or 50)
+        self.psnr = QDoubleSpinBox(
+            decimals=1, minimum=10, maximum=200, suffix=" dB", value=DEFAULT_PSNR
+        )
+        self.psnr.setToolTip("The smallest file with this peak signal-to-noise ratio.")
+        self.side = configure(combo_box("Side", dict.fromkeys(_SIDES)), editable=True)
+        self.side.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.more = configure(QToolButton(), text="More", checkable=True)
+        self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.more.setProperty("role", "flat")
+        self._extras: list[QWidget] = [self.by_psnr, self.psnr]
+        self._lay_out()
+        self._connect()
+        self._show_more(False)
 
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 0, 0)
+    def _lay_out(self) -> None:
+        self._quality = holder(row((self.look, 1), self._word))
+        if not self._is_batch:
+            self.scope.hide()
+        rows: list[tuple[QWidget, QWidget | QLayout]] = [
+            (self.by_look, self._quality),
+            (self.by_size, row((self.size_box, 1), self.scope)),
+            (self.by_rank, self.rank),
+            (self.by_psnr, self.psnr),
+            (label("Longest side"), self.side),
+        ]
+        grid = QGridLayout()
         grid.setColumnStretch(1, 1)
-        rows: dict[QRadioButton, QSpinBox | QDoubleSpinBox] = {
-            self.by_rank: self.rank,
-            self.by_size: self.size_box,
-            self.by_psnr: self.psnr,
-        }
-        for index, (choice, box) in enumerate(rows.items()):
-            grid.addWidget(choice, index, 0)
-            grid.addWidget(box, index, 1)
-            box.setAccessibleName(choice.text().replace("&", ""))
-            box.valueChanged.connect(choice.click)
-            choice.clicked.connect(self.changed)
-        if rank_is_fixed:
-            self.rank.hide()
-            kept = (
-                f"rank {shown.rank}"
-                if shown.energy is None
-                else f"keeping {100 * shown.energy:g} %"
+        for index, (name, control) in enumerate(rows):
+            grid.addWidget(name, index, 0)
+            grid.addLayout(row(control), index, 1)
+            grid.setRowMinimumHeight(index, 0 if name in self._extras else 28)
+        self.setLayout(column(grid, row(self.more, None), spacing=4))
+
+    def _connect(self) -> None:
+        for number, (choice, control, edited) in enumerate(
+            (
+                (self.by_look, self.look, self.look.valueChanged),
+                (self.by_size, self.size_box, self.size_box.textChanged),
+                (self.by_rank, self.rank, self.rank.valueChanged),
+                (self.by_psnr, self.psnr, self.psnr.valueChanged),
             )
-            grid.addWidget(label(kept, "muted"), 0, 1)
+        ):
+            self._choices.addButton(choice, number)
+            control.setAccessibleName(choice.text().replace("&", ""))
+            edited.connect(lambda _, choice=choice: choice.click())
+            choice.clicked.connect(self.changed)
+        self.scope.currentIndexChanged.connect(self.by_size.click)
+        self.side.currentTextChanged.connect(self.changed)
+        self.rank.valueChanged.connect(self._take_rank)
+        self.more.toggled.connect(self._show_more)
+        self.look.valueChanged.connect(self._show_word)
+        self._show_word()
+
+    def _show_word(self) -> None:
+        self._word.setText(_WORDS[self.look.value()])
+
+    def _take_rank(self, rank: int) -> None:
+        self._shown = replace(self._shown, rank=rank, energy=None)
+
+    def _show_more(self, is_open: bool) -> None:
+        self.more.setArrowType(Qt.ArrowType.UpArrow if is_open else Qt.ArrowType.RightArrow)
+        for widget in self._extras:
+            widget.setVisible(is_open)
+
+    def set_measurement(self, is_measurement: bool) -> None:
+        """A measurement has no look, so the first choice keeps its every value."""
+        self._is_measurement = is_measurement
+        self.by_look.setText("&Lossless" if is_measurement else "&Quality")
+        self._quality.setVisible(not is_measurement)
+        self.more.setChecked(self.more.isChecked() or is_measurement)
+
+    @property
+    def total(self) -> int | None:
+        is_total = self.by_size.isChecked() and self.scope.currentData()
+        return parse_size(self.size_box.text()) if is_total else None
 
     @property
     def target(self) -> Target:
+        """Raises `ArgumentError` while a typed size or side cannot be read."""
+        side = self.side.currentText().strip()
+        target = Target(resize=None if side in ("", _AS_IT_IS) else parse_box(side))
         if self.by_size.isChecked():
-            return Target(size=round(self.size_box.value() * 1000))
+            return target if self.total else replace(target, size=parse_size(self.size_box.text()))
         if self.by_psnr.isChecked():
-            return Target(psnr=self.psnr.value())
-        if self._rank_is_fixed:
-            return self._shown
-        return replace(self._shown, rank=self.rank.value(), energy=None)
+            return replace(target, psnr=self.psnr.value())
+        if self.by_rank.isChecked():
+            shown = (
+                self._shown
+                if self._shown.names_a_rank
+                else replace(self._shown, rank=self.rank.value())
+            )
+            return replace(shown, resize=target.resize, is_lenient=True)
+        if self._is_measurement:
+            return replace(target, uncut=True)
+        return replace(target, look=LOOKS[self._word.text()], is_lenient=self._is_batch)
+
+    def restore(self, preferences: Preferences, group: str) -> None:
+        choice, look, size, scope, side = preferences.choices(
+            group, ["0", "1", "200 KB", "each", _AS_IT_IS]
+        )
+        self.look.setValue(int(look) if look.isdecimal() else 1)
+        self.size_box.setText(size)
+        self.scope.setCurrentText(scope)
+        self.side.setCurrentText(side)
+        (self.by_size if choice == "1" else self.by_look).setChecked(True)
+
+    def remember(self, preferences: Preferences, group: str) -> None:
+        """A rank or a PSNR suits one picture, and is not carried over to the next."""
+        texts = self.size_box.text(), self.scope.currentText(), self.side.currentText()
+        preferences.set(group, [str(self._choices.checkedId()), str(self.look.value()), *texts])

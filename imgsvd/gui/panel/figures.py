@@ -1,11 +1,14 @@
 """The headline figures for the current rank."""
 
+import math
+
 from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 from imgsvd.core.methods import METHODS
 from imgsvd.gui.state.document import Document
+from imgsvd.gui.state.rank_look import RankLook
 from imgsvd.gui.widgets import column, label, row, steady
-from imgsvd.units import format_psnr, format_share
+from imgsvd.units import format_psnr, format_share, look_word
 
 _DASH = "–"
 
@@ -45,8 +48,27 @@ class Figures(QWidget):
             "The kept share of the plain sum of singular values, which some textbooks quote.",
         )
         small = ((each.stacked(), 1) for each in (self._psnr, self._numbers, self._sum))
-        self.setLayout(column(self._energy.stacked(), row(*small), spacing=6))
+        self._look = _Figure(
+            "how it looks",
+            "From the SSIMULACRA 2 score: poor, fair, good, very good or flawless.",
+            2.1,
+        )
+        self._look.value.setObjectName("rank_look_label")
+        self._rank_look = RankLook(document)
+        self._rank_look.changed.connect(self._show_look)
+        document.watch(self._show_look, "picture")
+        large = row((self._energy.stacked(), 1), (self._look.stacked(), 1))
+        self.setLayout(column(large, row(*small), spacing=6))
         document.watch(self._show, "asked", "decomposition", "is_final")
+
+    def _show_look(self) -> None:
+        picture, score = self._document.state.picture, self._rank_look.score
+        for part in (self._look.value, self._look.caption):
+            part.setVisible(picture is not None and not picture.is_measurement)
+        self._look.value.setText("…" if score is None else look_word(score))
+        self._look.caption.setText(
+            "how it looks" + ("" if score is None else f" (score {math.floor(score)})")
+        )
 
     def _show(self) -> None:
         document, rank = self._document, self._document.state.rank

@@ -33,6 +33,11 @@ class Preferences:
         value = self._store.value("recent", [], list)
         return [Path(path) for path in value] if isinstance(value, list) else []
 
+    def choices(self, group: str, defaults: list[str]) -> list[str]:
+        value = self._store.value(group, [], list)
+        is_whole = isinstance(value, list) and len(value) == len(defaults)
+        return [str(each) for each in value] if isinstance(value, list) and is_whole else defaults
+
     def set(self, name: str, value: object) -> None:
         self._store.setValue(name, value)
 

@@ -24,6 +24,7 @@ class Snapshot:
     target: Target
     highest_rank: int
     exact: Future[Decomposition]
+    has_chosen_rank: bool
 
     @classmethod
     def of(cls, document: Document) -> "Snapshot":
@@ -31,7 +32,10 @@ class Snapshot:
         state = document.state
         assert state.picture is not None
         highest, levels = state.rank_limit(state.asked), state.asked.levels
-        return cls(state.picture, state.name, levels, state.target, highest, document.exact)
+        is_chosen = (state.asked.rank, state.asked.energy) != (None, None)
+        return cls(
+            state.picture, state.name, levels, state.target, highest, document.exact, is_chosen
+        )
 
     def _known(self, progress: Progress, waits: bool = True) -> Decomposition | None:
         while waits and not self.exact.done():
@@ -52,7 +56,11 @@ class Snapshot:
         return source.up_to(rank).reconstruct(rank, progress)
 
     def encode(self, format: Format, target: Target, progress: Progress) -> pipeline.Result:
-        if not (format.has_quality or format.holds is Holds.CODED_PICTURE):
+        if format.holds is Holds.FACTORS and target.uncut:
+            target = Target(rank=self.highest_rank, is_lenient=True, resize=target.resize)
+        if format.holds is Holds.FACTORS or (
+            target.psnr and not format.has_quality and format.modes
+        ):
             target = replace(target, method=self.target.method, color=self.target.color)
         known = self._known(progress, waits=target.method is not None)
         return pipeline.prepare(self.picture, target.for_format(format), known, progress)

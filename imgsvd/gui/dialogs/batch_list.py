@@ -1,0 +1,97 @@
+"""The files of a batch, with what has become of each."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+
+from imgsvd.export.batch import Outcome
+from imgsvd.export.plan import Input
+from imgsvd.files.saving import HOW_TO_OVERWRITE
+from imgsvd.gui import theme
+from imgsvd.gui.widgets import configure
+from imgsvd.units import format_change, format_look, format_psnr, format_size, sentence
+
+_COLUMNS = {"File": 170, "Before": 75, "After": 75, "Saving": 100, "Looks": 105, "Status": 150}
+_STATUS = len(_COLUMNS) - 1
+
+
+def with_sizes(inputs: list[Input]) -> dict[Input, int]:
+    """For a worker, since a network drive may be slow to answer."""
+    sizes = dict.fromkeys(inputs, 0)
+    for each in inputs:
+        with suppress(OSError, ValueError):
+            sizes[each] = each.path.stat().st_size
+    return sizes
+
+
+class BatchList(QTreeWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        configure(
+            self,
+            rootIsDecorated=False,
+            alternatingRowColors=True,
+            wordWrap=True,
+            accessibleName="Files",
+        )
+        self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
+        self.setHeaderLabels(list(_COLUMNS))
+        for index, width in enumerate(_COLUMNS.values()):
+            self.setColumnWidth(index, width)
+        self.header().sectionResized.connect(self._wrap_all)
+        self.sizes: dict[Input, int] = {}
+        self._items: dict[Path, QTreeWidgetItem] = {}
+
+    def add(self, sizes: dict[Input, int]) -> None:
+        for each, size in sizes.items():
+            if each.path not in self._items:
+                item = self._items[each.path] = QTreeWidgetItem(
+                    self, [str(each.name), format_size(size)]
+                )
+                item.setData(0, Qt.ItemDataRole.UserRole, str(each.path))
+                self.sizes[each] = size
+
+    def path_of(self, item: QTreeWidgetItem) -> Path:
+        return Path(item.data(0, Qt.ItemDataRole.UserRole))
+
+    def remove_selected(self) -> None:
+        for item in self.selectedItems():
+            del self._items[self.path_of(item)]
+            self.takeTopLevelItem(self.indexOfTopLevelItem(item))
+        self.sizes = {each: size for each, size in self.sizes.items() if each.path in self._items}
+
+    def mark(self, status: str, *, only_unfinished: bool = False) -> None:
+        for item in self._items.values():
+            if not (only_unfinished and item.text(2)):
+                self._fill(item, ["", "", "", status])
+
+    def show_outcome(self, outcome: Outcome) -> None:
+        item, report = self._items[outcome.task.source], outcome.report
+        if report and report.path and report.source_bytes:
+            quality = format_psnr(report.psnr) if report.look is None else format_look(report.look)
+            status = " ".join([f"Saved as {report.path.name}.", *map(sentence, report.notes)])
+            change = format_change(report.source_bytes, report.bytes)
+            self._fill(item, [format_size(report.bytes), change, quality, status])
+        else:
+            error = (outcome.error or "").removeprefix(f"{outcome.task.source}: ")
+            self._fill(item, [*"–––", error.replace(HOW_TO_OVERWRITE, "(Replace earlier results)")])
+        if report is None or report.grew:
+            item.setForeground(3 if report else _STATUS, theme.color("problem"))
+
+    def _fill(self, item: QTreeWidgetItem, cells: list[str]) -> None:
+        for index, text in enumerate(cells, 2):
+            item.setText(index, text)
+            item.setData(index, Qt.ItemDataRole.ForegroundRole, None)
+        self._wrap(item)
+
+    def _wrap_all(self) -> None:
+        for item in self._items.values():
+            self._wrap(item)
+
+    def _wrap(self, item: QTreeWidgetItem) -> None:
+        """A tree does not make its rows tall enough for wrapped text by itself."""
+        room = QRect(0, 0, self.columnWidth(_STATUS) - 12, 0)
+        text = self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, item.text(_STATUS))
+        item.setSizeHint(_STATUS, QSize(room.width(), text.height() + 14))
