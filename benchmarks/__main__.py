@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SECTIONS = ("library", "window", "command_line", "huge", "compression", "look")
+SECTIONS = ("library", "window", "command_line", "huge", "compression", "look", "stacks")
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not (Path(sys.argv[1]) / "kodak").is_dir():

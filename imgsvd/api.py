@@ -4,7 +4,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from imgsvd.core.decomposition import Decomposition, decompose_picture
+from imgsvd.core.across_frames import decompose_any
+from imgsvd.core.decomposition import Decomposition
 from imgsvd.errors import ArgumentError
 from imgsvd.export import look as looks
 from imgsvd.export.pipeline import export
@@ -20,14 +21,19 @@ def decompose(
     method: str = "svd",
     color: str | None = None,
     max_rank: int | None = None,
+    *,
+    frame: int | None = None,
+    frame_axis: int | None = None,
 ) -> Decomposition:
     """Decompose each channel of a picture at full resolution.
 
     Args:
         source: a path, a Pillow image, an array or a `Picture`.
-        method: "svd", "pca" (rows as samples) or "patch" (8 x 8 patches as samples).
+        method: "svd", "pca" (rows as samples) or "patch" (8 x 8 patches as samples), which take
+            one frame; or "stack" or "stack-pca", which take a row for each frame.
         color: "rgb" or "principal" axes. By default "principal" for patches, else "rgb".
         max_rank: compute only the leading components, which is much faster.
+        frame, frame_axis: as in `read`.
 
     Returns:
         The decomposition, which gives the picture and its figures at any rank.
@@ -37,7 +43,7 @@ def decompose(
         ReadError: the source cannot be read.
         LimitError: it has too many pixels, or would not fit in memory.
     """
-    return decompose_picture(read(source), method, color, max_rank)
+    return decompose_any(read(source, frame, frame_axis), method, color, max_rank)
 
 
 def compress(
@@ -52,8 +58,12 @@ def compress(
     color: str | None = None,
     quality: int | None = None,
     look: float | str | None = None,
+    max_error: float | None = None,
     resize: int | tuple[int, int] | None = None,
     shrink: bool = True,
+    metadata: str = "safe",
+    frame: int | None = None,
+    frame_axis: int | None = None,
     overwrite: bool = False,
 ) -> Report:
     """Write a picture in the format that the destination's extension names.
@@ -72,8 +82,13 @@ def compress(
         quality: the setting of JPEG, WebP or AVIF, 1 to 100.
         look: find the smallest file with this SSIMULACRA 2 score, or "fair" (50), "good" (70),
             "very good" (80) or "flawless" (90).
+        max_error: for .isvd, let no value be off by more, in the data's own units.
         resize: the longest side, or a box (width, height). It keeps the shape and never enlarges.
         shrink: whether `size` may reduce the dimensions of a picture that would look bad.
+        metadata: "safe" keeps credits, dates, the camera and a measurement's calibration; "all"
+            also captions, keywords, ratings, location and the file's time; "none" only what the
+            pixels need.
+        frame, frame_axis: as in `read`. Without `frame`, every frame is written.
         overwrite: replace an existing file. The source is never replaced.
 
     Returns:
@@ -88,7 +103,22 @@ def compress(
     if not isinstance(destination, str | os.PathLike):
         raise ArgumentError(f"destination must be a path, not {type(destination).__name__}.")
     score = parse_look(look) if isinstance(look, str) else look
-    target = Target(rank, energy, psnr, size, method, color, quality, score, resize, bool(shrink))
+    target = Target(
+        rank,
+        energy,
+        psnr,
+        size,
+        method,
+        color,
+        quality,
+        score,
+        resize,
+        bool(shrink),
+        metadata,
+        frame,
+        frame_axis,
+        max_error,
+    )
     return export(
         source,
         Path(destination),

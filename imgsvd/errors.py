@@ -23,3 +23,12 @@ class LimitError(ImgsvdError):
 
 class TargetError(ImgsvdError):
     """No file reaches the size or quality that was asked for."""
+
+
+def explained(error: Exception) -> str:
+    """A message for the user, whatever the error."""
+    if isinstance(error, ImgsvdError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Close other programs and try again."
+    return f"Something went wrong inside imgsvd ({type(error).__name__}: {error})."

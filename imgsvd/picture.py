@@ -2,15 +2,19 @@
 
 import builtins
 import sys
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from imgsvd.calibration import Calibration
 from imgsvd.errors import ArgumentError
 from imgsvd.lazy import lazy
+from imgsvd.outliers import usual_range
+from imgsvd.stack import Stack
 
 Array = NDArray[Any]
 
@@ -24,8 +28,21 @@ class Origin:
     path: Path
     format: str
     bytes: int
+    modified: float | None = None
     content: builtins.bytes | None = field(default=None, repr=False, compare=False)
     """The file itself, if its coded picture could be used again."""
+
+
+@dataclass(frozen=True, eq=False)
+class Withheld:
+    """What a file held beside its picture that an export does not simply pass on."""
+
+    names: tuple[str, ...] = ()
+    """Such as "caption" or "video"."""
+    exif: bytes | None = None
+    xmp: bytes | None = None
+    """These two have what is personal too."""
+    gain_map: "Picture | None" = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +67,18 @@ class Picture:
     notes: tuple[str, ...] = ()
     origin: Origin | None = None
     xmp: bytes | None = None
+    withheld: "Withheld | None" = None
+    keeps_personal: bool = False
+    """Whether captions, keywords and the location in `exif` and `xmp` are to be written."""
+    calibration: Calibration | None = None
+    stack: Stack | None = None
+    """Every frame, if there are several. `pixels` and `alpha` are then the first."""
+    missing: Array | None = None
+    """Booleans (N, H, W): where `frames` holds NaN, infinity or the no-data value."""
+    unread: int = 0
+    """Further pages that make no stack with this one, since their size or kind differs."""
+    given_levels: tuple[float, float] | None = None
+    """Stands in for `levels`."""
     given_range: tuple[float, float] | None = None
     """Stands in for the lowest and highest value, so that a part is judged as its whole is."""
 
@@ -88,11 +117,73 @@ class Picture:
 
     @lazy
     def extremes(self) -> tuple[float, float]:
-        return self.given_range or (float(self.pixels.min()), float(self.pixels.max()))
+        """The lowest and highest value of any frame that is neither missing nor a far outlier."""
+        if self.given_range or not self.is_measurement:
+            return self.given_range or self.limits
+        return usual_range(self._present(), *self.limits)
+
+    @lazy
+    def limits(self) -> tuple[float, float]:
+        """Like `extremes`, but with the outliers."""
+        values = self._present()
+        return (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
+
+    def _present(self) -> Array:
+        return (self.frames if self.missing is None else self.frames[~self.missing]).reshape(-1)
+
+    @property
+    def frames(self) -> Array:
+        """(N, H, W) or (N, H, W, 3). N is 1 for a still picture."""
+        return self.stack.frames if self.stack else self.pixels[None]
+
+    @property
+    def alphas(self) -> Array | None:
+        return self.stack.alphas if self.stack else None if self.alpha is None else self.alpha[None]
+
+    @property
+    def values(self) -> Array:
+        """The frames of a stack, or else the pixels."""
+        return self.stack.frames if self.stack else self.pixels
+
+    def with_values(self, values: Array) -> "Picture":
+        """Takes what `values` gives, or the same numbers in any other shape."""
+        return self.with_frames(values.reshape(self.frames.shape), self.alphas)
+
+    def with_frames(self, frames: Array, alphas: Array | None, **changes: Any) -> "Picture":
+        stack = self.stack and replace(self.stack, frames=frames, alphas=alphas)
+        alpha = None if alphas is None else alphas[0]
+        return replace(self, pixels=frames[0], alpha=alpha, stack=stack, **changes)
+
+    def frame(self, index: int) -> "Picture":
+        """One frame as a still picture, which is shown and measured on the scale of all."""
+        return self._still(self.frames[index], lambda each: each[index]) if self.stack else self
+
+    @property
+    def tall(self) -> "Picture":
+        """The frames under each other, as one still picture."""
+        if not self.stack:
+            return self
+        return self._still(_under_each_other(self.frames), _under_each_other)
+
+    def _still(self, pixels: Array, take: Callable[[Array], Array]) -> "Picture":
+        alpha = None if self.alphas is None else take(self.alphas)
+        missing = None if self.missing is None else take(self.missing)[None]
+        given = self.extremes if self.is_deep else None
+        return replace(
+            self, pixels=pixels, alpha=alpha, missing=missing, stack=None, given_range=given
+        )
+
+    @lazy
+    def counted(self) -> Array | None:
+        """The pixels of the first frame that count in a figure, or None if all do."""
+        is_seen = None if self.alpha is None or self.is_measurement else self.alpha != 0
+        if self.missing is None:
+            return is_seen
+        return np.asarray(~self.missing[0] if is_seen is None else is_seen & ~self.missing[0])
 
     @property
     def peak(self) -> float:
-        """PSNR's peak: 255 for 8 bits, else the data's range (1 if the data is flat)."""
+        """PSNR's peak: 255 for 8 bits, else the range of `extremes` (1 if the data is flat)."""
         if not self.is_deep:
             return 255
         low, high = self.extremes
@@ -106,8 +197,8 @@ class Picture:
         unless it fills much of that range.
         """
         white = full_scale(self.pixels.dtype)
-        if not self.is_measurement:
-            return 0.0, white
+        if self.given_levels or not self.is_measurement:
+            return self.given_levels or (0.0, white)
         low, high = self.extremes
         if low >= 0 and high <= white:
             is_photograph = self.channels == 3 and high > white / 4
@@ -121,7 +212,13 @@ class Picture:
         dtype = self.pixels.dtype
         kind = {"f": " float", "i": " signed"}.get(dtype.kind, "")
         alpha = "" if self.alpha is None else " with alpha"
-        return f"{'grey' if self.channels == 1 else 'RGB'} {8 * dtype.itemsize}-bit{kind}{alpha}"
+        count = f"{len(self.frames):,} frames of " if self.stack else ""
+        colors = "grey" if self.channels == 1 else "RGB"
+        return f"{count}{colors} {8 * dtype.itemsize}-bit{kind}{alpha}"
+
+
+def _under_each_other(frames: Array) -> Array:
+    return frames.reshape(-1, *frames.shape[2:])
 
 
 def _samples(values: object, name: str) -> Array:

@@ -49,6 +49,14 @@ def parse_decibels(text: str) -> float:
     return float(_parse_number(digits, text, can_be_thousands=False))
 
 
+def parse_number(text: str) -> float:
+    """Read "2", "0.5" or "1e-3"."""
+    digits, _, power = text.strip().lower().partition("e")
+    if power and not re.fullmatch(r"[-+]?\d{1,3}", power):
+        digits = text
+    return float(_parse_number(digits, text).scaleb(int(power or 0)))
+
+
 def _parse_number(digits: str, text: str, can_be_thousands: bool = True) -> Decimal:
     if not _NUMBER.fullmatch(digits):
         raise ArgumentError(f"{text!r} is not a plain number. Write it like 99.5 or 200000.")

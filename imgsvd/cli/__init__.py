@@ -4,10 +4,15 @@ import io
 import os
 import signal
 import sys
+import threading
+from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 
+from imgsvd.cli import printing
 from imgsvd.cli.parser import COMMANDS, build_parser
-from imgsvd.errors import ArgumentError, ImgsvdError
+from imgsvd.errors import ArgumentError, ImgsvdError, explained
+from imgsvd.files.saving import ending_signals, leave
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -27,25 +32,37 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit the console.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as for Ctrl-C.
+    if getattr(options, "output", None) == "-":
+        parser.error("-o - is not supported: give the name of a file or a folder")
     # Idle OpenBLAS threads would otherwise spin for a tenth of a second, on cores that we need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    for number in ending_signals():
+        signal.signal(number, _interrupt)
+    # Only the main thread hears signals, and only between calls, so it does nothing but wait.
+    statuses: list[int] = []
+    worker = threading.Thread(target=lambda: statuses.append(_run(options)))
+    worker.start()
+    while worker.is_alive():
+        worker.join(0.1)
+    return max(statuses[0] if statuses else 1, printing.has_lost_output)
+
+
+def _run(options: Namespace) -> int:
     try:
         from imgsvd.cli import commands
 
         return int(getattr(commands, options.command.replace("-", "_"))(options))
-    except ImgsvdError as error:
-        from imgsvd.cli.printing import complain
-
-        complain(str(error))
+    except (ImgsvdError, MemoryError) as error:
+        printing.complain(explained(error))
         return 2 if isinstance(error, ArgumentError) else 1
-    except KeyboardInterrupt:
-        print("imgsvd: interrupted; no partial file was left.", file=sys.stderr)
-        return 130
-    except BrokenPipeError:
-        # The reader has gone, as after `| head`. Python would complain again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+
+
+def _interrupt(number: int, _: object) -> None:
+    for each in ending_signals():
+        signal.signal(each, signal.SIG_IGN)
+    with suppress(OSError):  # Not through `print`, which the worker may be blocked in.
+        os.write(2, b"imgsvd: interrupted; no partial file was left.\n")
+    leave(128 + number)
 
 
 def _could_be_a_file(word: str) -> bool:

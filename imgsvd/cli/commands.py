@@ -1,5 +1,6 @@
 """What each command does. Each returns the exit status."""
 
+import glob
 import os
 import sys
 from argparse import Namespace
@@ -24,7 +25,7 @@ def compress(options: Namespace) -> int:
     target, total = Target.of(vars(options)), options.total
     if total is not None:
         check_total(target, total)
-    paths, output = [Path(name) for name in options.inputs], Path(options.output)
+    paths, output = _expanded(options.inputs), Path(options.output)
     format = format_for(options.format) if options.format else None
     if _names_a_file(options.output, paths, format):
         outcome = _compress_one(
@@ -40,8 +41,17 @@ def compress(options: Namespace) -> int:
             with advance():
                 _say_outcome(outcome, options.json)
     if len(tasks) > 1:
-        print(batch.summary(outcomes), file=sys.stderr if options.json else sys.stdout)
+        say(batch.summary(outcomes), to_errors=options.json)
     return int(any(outcome.report is None for outcome in outcomes))
+
+
+def _expanded(names: list[str]) -> list[Path]:
+    """Windows's shells leave `*.png` to the program."""
+    if sys.platform != "win32":
+        return [Path(name) for name in names]
+    # Brackets are common in names, and mean nothing to those shells.
+    matches = (sorted(glob.glob(name.replace("[", "[[]"))) or [name] for name in names)
+    return [Path(name) for found in matches for name in found]
 
 
 def _compress_one(task: Task, target: Target, overwrite: bool) -> batch.Outcome:
@@ -98,7 +108,7 @@ def _tasks(paths: list[Path], output: Path, format: Format | None, target: Targe
 @contextmanager
 def _progress_bar(total: int) -> Iterator[Callable[[], AbstractContextManager[object]]]:
     """Gives a context to print each file's lines in. Only a terminal gets a bar."""
-    if total < 2 or not sys.stderr.isatty():
+    if total < 2 or not (sys.stderr and sys.stderr.isatty()):
         yield nullcontext
         return
     from tqdm import tqdm
@@ -118,13 +128,15 @@ def decode(options: Namespace) -> int:
     source, output = Path(options.input), Path(options.output)
     if (format := format_for(output)).holds is not Holds.PIXELS:
         raise ArgumentError(f"{output} is not an ordinary format. Use .png, .jpg or .tif.")
-    order = Target(uncut=True).for_format(format)
+    order = Target(uncut=True, frame=options.frame, frame_axis=options.frame_axis).for_format(
+        format
+    )
     say_report(source, export(source, output, order, overwrite=options.force), False)
     return 0
 
 
 def info(options: Namespace) -> int:
-    facts = describing.describe(Path(options.input))
+    facts = describing.describe(Path(options.input), options.frame, options.frame_axis)
     if options.json:
         say_json(facts)
     else:

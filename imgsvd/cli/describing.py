@@ -24,12 +24,12 @@ _TARGETS = {
 }
 
 
-def describe(path: Path) -> dict[str, Any]:
+def describe(path: Path, frame: int | None, frame_axis: int | None) -> dict[str, Any]:
     if identify(path) is ISVD:
         return _header(path)
-    picture = read(path)
+    picture = read(path, frame, frame_axis)
     assert picture.origin is not None
-    ranks = Decompositions(picture, Target(), None, unwatched)
+    ranks = Decompositions(picture.frame(0), Target(), None, unwatched)
     needed = {name: ranks.named_by(target) for name, target in _TARGETS.items()}
     return {
         "path": path,
@@ -37,6 +37,8 @@ def describe(path: Path) -> dict[str, Any]:
         "bytes": picture.origin.bytes,
         "width": picture.width,
         "height": picture.height,
+        "frames": len(picture.frames) + picture.unread,
+        "missing": 0 if picture.missing is None else int(picture.missing.sum()),
         "channels": picture.channels,
         "dtype": picture.pixels.dtype.name,
         "has_alpha": picture.alpha is not None,

@@ -75,6 +75,19 @@ def build_parser() -> argparse.ArgumentParser:
         help="at most 1920, or 1920x1080",
     )
     add("--no-shrink", dest="shrink", action="store_false", help="keep the dimensions under --size")
+    add(
+        "--metadata",
+        type=str.lower,
+        choices=("safe", "all", "none"),
+        default="safe",
+        help="what to keep",
+    )
+    add(
+        "--max-error",
+        type=_typed(units.parse_number),
+        metavar="X",
+        help=".isvd: let no value be off by more",
+    )
     add("--rank", type=int, metavar="K", help="keep this many components of each channel")
     add("--energy", type=_typed(units.parse_percentage), metavar="PERCENT", help="keep this energy")
     add("--psnr", type=_typed(units.parse_decibels), metavar="DB", help="reach this quality")
@@ -89,6 +102,13 @@ def build_parser() -> argparse.ArgumentParser:
     launcher.add_argument("--remove", action="store_true", help="take them away again")
     for command in (compress, decode):
         command.add_argument("--force", action="store_true", help="replace existing results")
+    for command in (compress, decode, info):
+        command.add_argument(
+            "--frame", type=int, metavar="N", help="only this frame, counted from 0"
+        )
+        command.add_argument(
+            "--frame-axis", type=int, metavar="N", help="the axis that counts an array's frames"
+        )
     for command in (compress, info):
         command.add_argument("--json", action="store_true", help="print one JSON object a line")
     return parser

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import sys
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -15,20 +16,33 @@ if TYPE_CHECKING:
 
 # Control characters in a file's name must not reach the terminal as commands.
 _ESCAPES = {code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0))}
+has_lost_output = False
 
 
-def say(text: str) -> None:
-    print(text.translate(_ESCAPES), flush=True)
+def say(text: str, *, to_errors: bool = False) -> None:
+    """A closed or full output loses the line, but not the work."""
+    global has_lost_output
+    stream = sys.stderr if to_errors else sys.stdout
+    try:
+        if stream is not None:
+            print(text.translate(_ESCAPES), file=stream, flush=True)
+    except OSError as error:
+        # Python would try again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        # A reader that has gone, as after `| head`, has seen all that it wanted.
+        if not (to_errors or isinstance(error, BrokenPipeError)):
+            has_lost_output = True
+            complain(f"the report cannot be printed ({error.strerror}).")
 
 
 def complain(text: str) -> None:
-    print(f"imgsvd: {text}".translate(_ESCAPES), file=sys.stderr, flush=True)
+    say(f"imgsvd: {text}", to_errors=True)
 
 
 def say_json(fields: Mapping[str, object]) -> None:
     """JSON has no infinity, so the PSNR of an exact picture is null."""
     finite = {name: None if value == math.inf else value for name, value in fields.items()}
-    print(json.dumps(finite, default=str), flush=True)
+    say(json.dumps(finite, default=str))
 
 
 def say_report(source: Path, report: "Report", as_json: bool) -> None:
@@ -41,6 +55,10 @@ def say_report(source: Path, report: "Report", as_json: bool) -> None:
     if report.look is not None:
         facts.append(f"looks {format_look(report.look)}")
     facts += [format_psnr(report.psnr), f"SSIM {report.ssim:.3f}"]
+    if report.look is None and report.max_error:
+        facts.append(f"largest error {report.max_error:.4g}")
+    if report.frames > 1:
+        facts.append(f"{report.frames:,} frames")
     if report.rank is not None:
         facts.append(f"rank {report.rank}")
     say(f"{source} -> {report.path}: {', '.join(facts)}")

@@ -8,17 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from imgsvd.codec import description
 from imgsvd.codec.entropy.bits import ByteReader, block, require, varint
 from imgsvd.core.methods import COSINE
 from imgsvd.errors import LimitError, ReadError
 from imgsvd.picture import MAX_PIXELS, Picture
+from imgsvd.stack import MAX_FRAMES, MAX_VALUES
 
 MAGIC = b"\x89ISVD\n"
-VERSION = 1
+VERSION = 2
 
 _TYPES = [np.dtype(code) for code in ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f4", "f8")]
-_CODINGS = ["exact", "factors", "patches"]
-_METHODS = ["exact", "svd", "pca", "patch", "palette"]
+_CODINGS = ["exact", "factors", "patches", "maps"]
+_METHODS = ["exact", "svd", "pca", "patch", "palette", "stack", "stack-pca", COSINE]
 _COLORS = ["rgb", "principal"]
 _LARGEST_METADATA = 1 << 26
 
@@ -31,12 +33,13 @@ class Header:
     dtype: np.dtype[Any]
     alpha_dtype: np.dtype[Any] | None
     coding: str
-    """How the pixels are stored: "exact", "factors" or "patches"."""
+    """How the pixels are stored: "exact", "factors", "patches" or "maps"."""
     method: str
     """How the picture was made: a decomposition's name, "cosine", "palette" or "exact"."""
     color: str
     rank: int | None
-    version: int = VERSION
+    version: int = 1
+    frames: int = 1
 
     @property
     def has_alpha(self) -> bool:
@@ -44,7 +47,8 @@ class Header:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (self.height, self.width) + (3,) * (self.channels == 3)
+        """With the frames under each other."""
+        return (self.frames * self.height, self.width) + (3,) * (self.channels == 3)
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,8 @@ class Contents:
     icc: bytes | None
     exif: bytes | None
     dpi: tuple[float, float] | None
+    description: bytes | None
+    apart: memoryview
     alpha: memoryview
     payload: memoryview
 
@@ -64,6 +70,12 @@ def pack_metadata(picture: Picture) -> bytes:
         packed += block(zlib.compress(item, 9) if item else b"")
     dpi = picture.dpi
     return packed + block(struct.pack("<2d", *dpi) if dpi and _is_density(dpi) else b"")
+
+
+def pack_more(picture: Picture, apart: bytes) -> bytes:
+    """What version 2 adds to the metadata."""
+    text = description.write(picture)
+    return block(zlib.compress(text, 9) if text else b"") + block(apart)
 
 
 def _is_density(dpi: tuple[float, ...]) -> bool:
@@ -79,9 +91,12 @@ def pack(header: Header, metadata: bytes, alpha: bytes, payload: bytes) -> bytes
         _TYPES.index(header.dtype),
         0 if header.alpha_dtype is None else _TYPES.index(header.alpha_dtype) + 1,
         _CODINGS.index(header.coding),
-        _METHODS.index("patch" if header.method == COSINE else header.method),
+        _METHODS.index(
+            "patch" if (header.method, header.version) == (COSINE, 1) else header.method
+        ),
         _COLORS.index(header.color),
         header.rank or 0,
+        *[header.frames] * (header.version > 1),
     ]
     body = b"".join([MAGIC, *map(varint, numbers), metadata, block(alpha), payload])
     return body + struct.pack("<I", zlib.crc32(body))
@@ -116,7 +131,20 @@ def _open(data: bytes) -> tuple[Header, ByteReader]:
     rank = reader.varint() or None
     if (coding, rank) == ("patches", None):
         method = COSINE
-    return Header(width, height, channels, dtype, alpha_dtype, coding, method, color, rank), reader
+    frames = reader.varint() if version > 1 else 1
+    require(
+        frames
+        and (version > 1 or coding != "maps")
+        and (frames == 1 or coding in ("exact", "maps")),
+        "the header is not valid",
+    )
+    if frames > MAX_FRAMES or frames * width * height * channels > MAX_VALUES:
+        raise LimitError(
+            f"its {frames:,} frames of {width} × {height} are past the limits of a stack."
+        )
+    return Header(
+        width, height, channels, dtype, alpha_dtype, coding, method, color, rank, version, frames
+    ), reader
 
 
 def read_header(data: bytes) -> Header:
@@ -142,6 +170,11 @@ def unpack(data: bytes) -> tuple[Header, Contents]:
     density = reader.block()
     dpi = struct.unpack("<2d", density) if len(density) == 16 else None
     require(_is_density(dpi) if dpi else not density, "the resolution is not valid")
+    text, apart = (
+        (_inflate(reader.block()), reader.block())
+        if header.version > 1
+        else (None, memoryview(b""))
+    )
     alpha = reader.block()
     require(bool(alpha) == header.has_alpha, "the alpha does not match the header")
-    return header, Contents(icc, exif, dpi, alpha, reader.rest())
+    return header, Contents(icc, exif, dpi, text, apart, alpha, reader.rest())

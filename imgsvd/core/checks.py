@@ -39,6 +39,11 @@ def score(value: object) -> None:
         )
 
 
+def error_bound(value: object) -> None:
+    if isinstance(value, bool) or not (isinstance(value, Real) and 0 <= float(value) < math.inf):
+        raise ArgumentError(f"max_error must be 0 or more, in the data's units, not {value!r}.")
+
+
 def box(value: object) -> int | tuple[int, int]:
     name = "resize, a side or (width, height) in pixels,"
     if isinstance(value, tuple | list) and len(value) == 2:

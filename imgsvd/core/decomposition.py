@@ -7,6 +7,7 @@ import numpy as np
 from imgsvd.core import checks
 from imgsvd.core.color import mix, principal_axes, working_type
 from imgsvd.core.factors import Factors
+from imgsvd.core.filling import filled, restore_missing
 from imgsvd.core.layouts import Layout
 from imgsvd.core.memory import require_memory
 from imgsvd.core.methods import COLORS, METHODS
@@ -97,8 +98,8 @@ class Decomposition:
     def _mean_squared_errors(self) -> Array:
         rows, columns = self.channels[0].shape
         # Hidden pixels are filled smoothly, so nearly all the error lies in the visible ones.
-        alpha = self.picture.alpha
-        visible = 1 if alpha is None else max(1, int(np.count_nonzero(alpha))) / alpha.size
+        counted = self.picture.tall.counted
+        visible = 1 if counted is None else max(1, int(np.count_nonzero(counted))) / counted.size
         return self._discarded[1:] / (rows * columns * len(self.channels) * visible)
 
     def _index(self, rank: int) -> int:
@@ -208,7 +209,7 @@ class Decomposition:
                 store_rounded(plane, out)
 
         in_threads(fill, self.row_strips(rank, slice(0, picture.height)))
-        return pixels
+        return restore_missing(picture, pixels)
 
 
 def _kept_shares(discarded: Array) -> Array:
@@ -228,7 +229,7 @@ def decompose_picture(
     checks.one_of("method", method, METHODS)
     color = METHODS[method].default_color if color is None else color
     checks.one_of("color", color, COLORS)
-    layout = METHODS[method].layout
+    layout, picture = METHODS[method].layout, picture.frame(0)
     full = layout.full_rank(picture)
     rank = full if max_rank is None else min(checks.whole_number("max_rank", max_rank), full)
     # With principal colours, one channel may hold all the components that a rank keeps.
@@ -239,14 +240,15 @@ def decompose_picture(
         f"Decomposing {picture.width} x {picture.height} pixels",
     )
 
-    axes = principal_axes(picture.pixels) if color == "principal" else np.eye(picture.channels)
-    channels = layout.solve(picture, axes, count, METHODS[method].is_centred, rough, progress)
+    whole = filled(picture)
+    axes = principal_axes(whole.pixels) if color == "principal" else np.eye(picture.channels)
+    channels = layout.solve(whole, axes, count, METHODS[method].is_centred, rough, progress)
     return Decomposition(picture, method, color, axes, tuple(channels), rank)
 
 
 def check_magnitude(picture: Picture) -> None:
     if picture.pixels.itemsize > 2:
-        largest = float(np.abs(picture.extremes).max())
+        largest = float(np.abs(picture.limits).max())
         most = 1e100 if picture.pixels.dtype.kind == "f" else 2**53
         if not (largest == 0 or 1e-100 <= largest <= most):
             raise ArgumentError(

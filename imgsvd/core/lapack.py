@@ -8,6 +8,7 @@ allows progress reports, and wider blocks in the last step, which measured faste
 import ctypes
 
 import numpy as np
+import scipy
 from scipy.linalg import cython_lapack
 
 from imgsvd.core.parallel import strips
@@ -25,18 +26,29 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 )
 
 
+def integer_type() -> np.dtype[np.signedinteger]:
+    """scipy may be built with 64-bit LAPACK integers. A routine's C signature tells."""
+    order = _capsule_name(vars(cython_lapack)["__pyx_capi__"]["dsytrd"]).split(b",")[1].strip()
+    if order == b"int *":
+        return np.dtype(np.intc)
+    if b"int64" in order or b"long" in order:
+        return np.dtype(np.int64)
+    # An alias, whose width only the build's record gives.
+    build = scipy.show_config(mode="dicts")["Build Dependencies"]["blas"]
+    return np.dtype(np.int64 if dict(build).get("cython blas ilp64") else np.intc)
+
+
 def _call(name: str, *arguments: str | int | Array) -> None:
     capsule = vars(cython_lapack)["__pyx_capi__"][name]
     routine = ctypes.CFUNCTYPE(None)(_capsule_pointer(capsule, _capsule_name(capsule)))
-    routine(*map(_by_reference, arguments))
+    integer = integer_type()
+    routine(*(_by_reference(np.array(v, integer) if isinstance(v, int) else v) for v in arguments))
 
 
-def _by_reference(value: str | int | Array) -> object:
+def _by_reference(value: str | Array) -> object:
     if isinstance(value, str):
         return ctypes.c_char_p(value.encode())
-    if isinstance(value, int):
-        return ctypes.byref(ctypes.c_int(value))
-    return ctypes.c_void_p(value.ctypes.data)
+    return value.ctypes.data_as(ctypes.c_void_p)
 
 
 def eigenvectors(symmetric: Array, progress: Progress) -> Array:
@@ -45,14 +57,14 @@ def eigenvectors(symmetric: Array, progress: Progress) -> Array:
     n, dtype = len(symmetric), symmetric.dtype
     kind = {"float32": "s", "float64": "d"}[dtype.name]
     diagonal, beside, scales = np.zeros((3, n), dtype)
-    status = np.zeros(1, np.intc)
+    status = np.zeros(1, integer_type())
 
     work = np.empty(n * _PANEL, dtype)
     _call(kind + "sytrd", "U", n, symmetric, n, diagonal, beside, scales, work, work.size, status)
     progress(0.6)
 
     vectors = np.empty((n, n), dtype)
-    work, indices = np.empty(1 + 4 * n + n * n, dtype), np.empty(3 + 5 * n, np.intc)
+    work, indices = np.empty(1 + 4 * n + n * n, dtype), np.empty(3 + 5 * n, integer_type())
     workspace = (work, work.size, indices, indices.size)
     _call(kind + "stedc", "I", n, diagonal, beside, vectors, n, *workspace, status)
     if status[0]:

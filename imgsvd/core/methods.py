@@ -19,6 +19,7 @@ class Method:
     """A module of `core.layouts`."""
     is_centred: bool
     default_color: str = "rgb"
+    spans_frames: bool = False
 
     @lazy
     def layout(self) -> "Layout":
@@ -29,8 +30,17 @@ class Method:
 SVD = Method("svd", "SVD", "each channel as one matrix", "rows", False)
 PCA = Method("pca", "PCA", "its rows as samples, the mean row subtracted", "rows", True)
 PATCH = Method("patch", "Patches", "its 8 × 8 patches as samples", "patches", True, "principal")
+STACK = Method("stack", "Stack", "a row for each frame", "frames", False, spans_frames=True)
+STACK_PCA = Method(
+    "stack-pca",
+    "Stack PCA",
+    "its frames as samples, the mean frame subtracted",
+    "frames",
+    True,
+    spans_frames=True,
+)
 
-METHODS = {method.name: method for method in (SVD, PCA, PATCH)}
+METHODS = {method.name: method for method in (SVD, PCA, PATCH, STACK, STACK_PCA)}
 COLORS = ("rgb", "principal")
 COSINE = "cosine"
 """The .isvd coding on fixed cosine patches. It decomposes nothing, and so has no rank."""

@@ -1,14 +1,16 @@
-"""How close two pictures are. Pixels under full transparency do not count.
+"""How close two pictures are. Missing values, and a picture's hidden pixels, do not count.
 
 SSIM is written here because it measured faster than scikit-image's.
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from imgsvd.core import blur
 from imgsvd.core.color import working_type
+from imgsvd.core.filling import filled
 from imgsvd.core.parallel import in_threads, strips
 from imgsvd.picture import Array, Picture
 
@@ -23,17 +25,17 @@ def decibels(mean_squared_error: float | Array, peak: float) -> Array:
 
 def psnr(reference: Picture, pixels: Array) -> float:
     """Over all channels, against `reference.peak`; infinite if the pixels are the same."""
-    dtype = working_type(reference.pixels)
+    reference, pixels = _as_one_picture(reference, pixels)
+    dtype, counted = working_type(reference.pixels), reference.counted
     # Errors in very large or very small floats have no squares, so they are taken in peaks.
     unit = reference.peak if pixels.dtype == np.float64 else 1
 
     def squared_error(part: slice) -> float:
         total = 0.0
         for rows in strips(part.stop - part.start, (1 << 15) // reference.width):
-            error = pixels[part][rows].astype(dtype)
-            error -= reference.pixels[part][rows]
-            if reference.alpha is not None:
-                error[reference.alpha[part][rows] == 0] = 0
+            error = _errors(
+                reference, pixels, slice(part.start + rows.start, part.start + rows.stop), dtype
+            )
             if unit != 1:
                 error /= unit
             total += float(np.vdot(error, error))
@@ -41,29 +43,81 @@ def psnr(reference: Picture, pixels: Array) -> float:
 
     total = sum(in_threads(squared_error, strips(reference.height, (1 << 20) // reference.width)))
     count = pixels.size
-    if reference.alpha is not None:
-        count = max(1, int(np.count_nonzero(reference.alpha))) * reference.channels
+    if counted is not None:
+        count = max(1, int(np.count_nonzero(counted))) * reference.channels
     return float(decibels(total / count, reference.peak / unit))
+
+
+def max_error(reference: Picture, pixels: Array) -> float:
+    """The largest difference of any value that counts, in the data's own units."""
+    reference, pixels = _as_one_picture(reference, pixels)
+    dtype = working_type(reference.pixels)
+
+    def largest(rows: slice) -> float:
+        return float(np.abs(_errors(reference, pixels, rows, dtype)).max())
+
+    return max(in_threads(largest, strips(reference.height, (1 << 17) // reference.width)))
+
+
+def _as_one_picture(reference: Picture, pixels: Array) -> tuple[Picture, Array]:
+    tall = reference.tall
+    return tall, pixels.reshape(tall.pixels.shape)
+
+
+def _errors(reference: Picture, pixels: Array, rows: slice, dtype: np.dtype[Any]) -> Array:
+    first, second = pixels[rows], reference.pixels[rows]
+    with np.errstate(invalid="ignore", over="ignore"):
+        if first.dtype.kind != "f" and first.itemsize == 8:  # A float would drop their last digits.
+            first, second = (
+                (np.maximum(first, second) - np.minimum(first, second)).view("u8"),
+                np.zeros(()),
+            )
+        errors: Array = first.astype(dtype)
+        errors -= second
+    if reference.counted is not None:
+        errors[~reference.counted[rows]] = 0
+    return errors
+
+
+def spaced_frames(picture: Picture) -> list[int]:
+    """The frames that stand for all in a costly measure."""
+    count = len(picture.frames)
+    return list(map(int, np.linspace(0, count - 1, min(count, 48)).round()))
 
 
 def ssim(reference: Picture, pixels: Array) -> float:
     """Mean structural similarity of luma, in 11 x 11 Gaussian windows (Wang et al., 2004)."""
-    window = min(_WINDOW, reference.height), min(_WINDOW, reference.width)
-    height, width = reference.height - window[0] + 1, reference.width - window[1] + 1
+    frames = pixels.reshape(reference.frames.shape)
+    scores = in_threads(lambda at: _ssim(reference.frame(at), frames[at]), spaced_frames(reference))
+    return float(np.mean(scores))
+
+
+def _ssim(reference: Picture, pixels: Array) -> float:
+    original, counted = filled(reference).pixels, reference.counted
+    if reference.missing is not None:
+        pixels = np.where(
+            np.atleast_3d(reference.missing[0]), *map(np.atleast_3d, (original, pixels))
+        )
+        pixels = pixels.reshape(original.shape)
+    if reference.height > 20 * reference.width:  # Few long strips are quicker than many short ones.
+        original, pixels = original.swapaxes(0, 1), pixels.swapaxes(0, 1)
+        counted = None if counted is None else counted.T
+    window = min(_WINDOW, len(pixels)), min(_WINDOW, pixels.shape[1])
+    height, width = len(pixels) - window[0] + 1, pixels.shape[1] - window[1] + 1
     black = reference.extremes[0] if reference.is_deep else 0.0
     peak = reference.peak
 
     def strip_sums(rows: slice) -> tuple[float, int]:
         total, count = 0.0, 0
-        for columns in strips(width, 2048):
+        for columns in strips(width, 2048 * max(1, blur.TILE // len(pixels))):
             area = np.s_[
                 rows.start : rows.stop + window[0] - 1, columns.start : columns.stop + window[1] - 1
             ]
-            first, second = (_luma(each[area], black, peak) for each in (reference.pixels, pixels))
-            if reference.alpha is None:
+            first, second = (_luma(each[area], black, peak) for each in (original, pixels))
+            if counted is None:
                 similarity = _similarity(first, second, window)
             else:
-                visible = reference.alpha[area] > 0
+                visible = counted[area]
                 similarity = _similarity(first, np.where(visible, second, first), window)
                 centres = visible[window[0] // 2 :, window[1] // 2 :]
                 similarity = similarity[centres[: len(similarity), : similarity.shape[1]]]
@@ -81,7 +135,7 @@ def _luma(pixels: Array, black: float, peak: float) -> Array:
         values = values @ _LUMA.astype(values.dtype)
     values -= black + peak / 2
     values *= 1 / peak
-    return values.astype(np.float32, copy=False)
+    return np.clip(values, -4, 4).astype(np.float32, copy=False)  # Far outliers would overflow.
 
 
 def _similarity(first: Array, second: Array, window: tuple[int, int]) -> Array:

@@ -53,6 +53,10 @@ def score(original: Shown, other: Shown) -> float:
     """100 for identical pictures, 90 for flawless, 70 for good, and below 50 for poor."""
     is_opaque = all(a is None or a.min() == full_scale(a.dtype) for _, a in (original, other))
     backgrounds = [None] if is_opaque else [0.1, 0.9]
+    if len(original[0]) > 20 * original[0].shape[1]:  # Few long tiles are quicker than many short.
+        original, other = (
+            (p.swapaxes(0, 1), a if a is None else a.T) for p, a in (original, other)
+        )
     shape = original[0].shape[0], original[0].shape[1]
     return min(_score([_light(original, b), _light(other, b)], shape) for b in backgrounds)
 
@@ -118,7 +122,11 @@ def _compare_at_scale(
 
     width = min(shape[1], _COLUMNS)
     down = strips(shape[0], _ROWS if width > 256 else 2 * _ROWS)
-    tiles = [(rows, columns) for rows in down for columns in strips(shape[1], _COLUMNS)]
+    tiles = [
+        (rows, columns)
+        for rows in down
+        for columns in strips(shape[1], _COLUMNS * max(1, _ROWS // (shape[0] + 4)))
+    ]
     norms = np.sum(in_threads(compare, tiles), axis=0) / (shape[0] * shape[1])
     norms[:, 3:] **= 0.25
     return float(np.sum(norms * list(weights.values()))), halves

@@ -2,7 +2,6 @@
 
 import logging
 import multiprocessing
-import os
 import signal
 import sys
 import threading
@@ -24,7 +23,7 @@ from typing import Protocol
 import numpy as np
 
 from imgsvd.core import memory, parallel
-from imgsvd.errors import ImgsvdError, LimitError, ReadError
+from imgsvd.errors import ImgsvdError, LimitError, ReadError, explained
 from imgsvd.export.budget import share_out
 from imgsvd.export.fitting import TooManyPixels
 from imgsvd.export.pipeline import export
@@ -33,10 +32,11 @@ from imgsvd.export.report import Report
 from imgsvd.export.target import Target
 from imgsvd.files.formats import format_for
 from imgsvd.files.reading import read
-from imgsvd.files.saving import stop_saving
+from imgsvd.files.saving import ending_signals, leave
 from imgsvd.progress import Cancelled, Progress, unwatched
 from imgsvd.units import format_change, format_size
 
+_MOST_WORKERS = 61  # Windows waits on no more.
 _worker = threading.local()
 
 
@@ -83,7 +83,7 @@ def run(
 def _side_by_side(
     tasks: Sequence[Task], target: Target, overwrite: bool, in_processes: bool, progress: Progress
 ) -> Generator[Outcome, None, None]:
-    workers = min(parallel.CORES, len(tasks))
+    workers = min(parallel.CORES, len(tasks), _MOST_WORKERS)
     # Each step checks only its own need, and the steps before it hold about as much again.
     allowance = memory.free_memory() / workers / 2
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
@@ -116,7 +116,9 @@ def _side_by_side(
 
 
 def _start_process(stop: _Flag, allowance: float) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches a worker through `stop`.
+    for number in ending_signals():
+        # In another thread, since this one may be in the middle of saving.
+        signal.signal(number, lambda *_: threading.Thread(target=leave, args=(1,)).start())
     # Freeing a large block makes glibc keep such blocks, not map them afresh for every file.
     np.empty(30_000_000, np.uint8)
     _start_worker(stop, allowance)
@@ -127,8 +129,7 @@ def _die_with_parent() -> None:
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()
-    stop_saving()
-    os._exit(1)
+    leave(1)
 
 
 def _start_worker(stop: _Flag, allowance: float) -> None:
@@ -152,11 +153,13 @@ def _attempt(task: Task, target: Target, overwrite: bool, progress: Progress) ->
     if task.refusal:
         return Outcome(task, error=task.refusal)
     try:
-        picture = read(task.source)
+        picture = read(task.source, target.frame, target.frame_axis)
         destination, spare = task.destinations(picture)
         with suppress(OSError):  # The export explains a folder that is still missing.
             destination.parent.mkdir(parents=True, exist_ok=True)
-        target = replace(target, is_lenient=True, size=task.size or target.size)
+        target = replace(
+            target, is_lenient=True, size=task.size or target.size, frame=None, frame_axis=None
+        )
         save = partial(export, picture, overwrite=overwrite, progress=progress)
         try:
             order = target.for_format(format_for(destination))
@@ -178,7 +181,7 @@ def _attempt(task: Task, target: Target, overwrite: bool, progress: Progress) ->
 
 
 def failure(task: Task, error: Exception) -> Outcome:
-    message = str(error) if isinstance(error, ImgsvdError) else repr(error)
+    message = explained(error)
     if not (isinstance(error, ReadError) or message.startswith(str(task.source))):
         message = f"{task.source}: {message}"
     return Outcome(task, None, message, isinstance(error, LimitError | MemoryError))

@@ -82,7 +82,7 @@ def _capped(wanted: Array, can_shrink: Array, total: int) -> Array:
 
 def _needs(task: Task, target: Target, progress: OpenEnded) -> _Needs | None:
     try:
-        picture = read(task.source)
+        picture = read(task.source, target.frame, target.frame_axis)
         picture = fitted(picture, target.resize) if target.resize else picture
         formats = [format_for(path) for path in task.destinations(picture) if path]
         curves = [

@@ -3,7 +3,8 @@
 import math
 
 from imgsvd.core import checks
-from imgsvd.core.decomposition import Decomposition, decompose_picture
+from imgsvd.core.across_frames import decompose_any
+from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.methods import METHODS, SVD
 from imgsvd.export.target import Target
 from imgsvd.picture import Picture
@@ -20,12 +21,13 @@ class Decompositions:
     ) -> None:
         method = METHODS[target.method or SVD.name]
         self.method, self.color = method.name, target.color or method.default_color
-        self.full, self._solves_all = method.layout.full_rank(picture), method.layout.patch_side > 1
+        self.full, self._solves_all = (
+            method.layout.full_rank(picture),
+            method.layout.patch_side > 1 or method.spans_frames,
+        )
         self._picture, self._progress = picture, progress
         matches = known is not None and (known.method, known.color) == (self.method, self.color)
-        self._known = (
-            known if matches and known and known.picture.pixels is picture.pixels else None
-        )
+        self._known = known if matches and known and _same_values(known.picture, picture) else None
 
     def up_to(self, rank: int) -> Decomposition:
         rank = min(rank, self.full)
@@ -34,8 +36,8 @@ class Decompositions:
             least = 2 * self._known.max_rank if self._known else 1
             count = None if self._solves_all else max(rank, least)
             self._known = None
-            self._known = decompose_picture(
-                self._picture, self.method, self.color, count, self._progress
+            self._known = decompose_any(
+                self._picture, self.method, self.color, count, self._progress, every_frame=True
             )
         return self._known
 
@@ -48,6 +50,13 @@ class Decompositions:
         while (found := decomposition.reaching(target.energy, target.psnr)) is None:
             decomposition = self.up_to(_extrapolated_rank(decomposition, target))
         return found
+
+
+def _same_values(first: Picture, second: Picture) -> bool:
+    return (
+        first.values.shape == second.values.shape
+        and first.values.ctypes.data == second.values.ctypes.data
+    )
 
 
 def _extrapolated_rank(decomposition: Decomposition, target: Target) -> int:

@@ -1,8 +1,10 @@
 """A picture's values as 8-bit sRGB, for the screen and for slides."""
 
+from imgsvd.core.filling import filled
 from imgsvd.core.view.packing import OPAQUE, Levels, stretch
 from imgsvd.core.view.viewport import Viewport
 from imgsvd.files.color.screen import display_transform
+from imgsvd.files.transparency import opacity
 from imgsvd.lazy import lazy
 from imgsvd.picture import Array, Picture, opaque_value
 
@@ -17,12 +19,12 @@ class Display:
 
     @lazy
     def planes(self) -> Array:
-        return self.viewport.shrink(self.picture.pixels)
+        return self.viewport.shrink(filled(self.picture).pixels)
 
     @lazy
     def alpha(self) -> Array | None:
         """In its place in a packed pixel."""
-        alpha = self.picture.alpha
+        alpha = opacity(self.picture)
         if alpha is None:
             return None
         return stretch(self.viewport.shrink(alpha), (0, opaque_value(alpha))) << 24

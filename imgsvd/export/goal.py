@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from imgsvd.core import metrics
 from imgsvd.errors import TargetError
@@ -27,7 +27,7 @@ class Measure:
     """If so, even a search among whole settings stops once it is within the slack."""
 
 
-PSNR = Measure(lambda first, second: metrics.psnr(first, second.pixels), "{} dB", 0.04, 4.2)
+PSNR = Measure(lambda first, second: metrics.psnr(first, second.values), "{} dB", 0.04, 4.2)
 LOOK = Measure(look, "a score of {}", slack=0.6, slope=9, is_costly=True)
 _SIZE_SLACK, _SIZE_SLOPE = 0.01, 0.9
 
@@ -39,7 +39,7 @@ class Trial:
     data: bytes
     reference: Picture
     decode: Callable[[], Array | Picture]
-    """Bare pixels stand for the reference with those pixels."""
+    """Bare values stand for the reference with those values."""
     method: str | None = None
     color: str | None = None
     rank: int | None = None
@@ -47,13 +47,15 @@ class Trial:
     setting: float = 0
     mode: Mode | None = None
     is_polished: bool = False
+    is_source: bool = False
+    has_gain_map: bool = False
     notes: tuple[str, ...] = ()
     _scores: dict[Measure, float] = field(default_factory=dict)
 
     @lazy
     def picture(self) -> Picture:
         decoded = self.decode()
-        return decoded if isinstance(decoded, Picture) else replace(self.reference, pixels=decoded)
+        return decoded if isinstance(decoded, Picture) else self.reference.with_values(decoded)
 
     def score(self, measure: Measure = PSNR) -> float:
         if measure not in self._scores:

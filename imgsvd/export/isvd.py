@@ -3,28 +3,33 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache
 
 import numpy as np
 
-from imgsvd.codec.decoder import decode_pixels
+from imgsvd.codec.container import Header
+from imgsvd.codec.decoder import decode
 from imgsvd.codec.encoder import Coder, Encoder, Label
 from imgsvd.codec.entropy.quantiser import BIT_PRICE
 from imgsvd.codec.exact import least_likely_size
 from imgsvd.codec.factor.writer import FactorCoder
+from imgsvd.codec.maps.reader import Basis, read_maps
+from imgsvd.codec.maps.writer import MapsCoder
 from imgsvd.codec.palette import PaletteCoder
 from imgsvd.codec.patch.coders import CosineCoder, LearnedCoder, Tools, weighted_axes
 from imgsvd.codec.samples import COARSEST_STEP, Range
 from imgsvd.core import metrics
 from imgsvd.core.color import principal_axes
 from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.methods import COSINE, METHODS, SVD
+from imgsvd.core.filling import without
+from imgsvd.core.methods import COSINE, METHODS, STACK_PCA, SVD
 from imgsvd.errors import ArgumentError, LimitError
 from imgsvd.export import sampler, traits
 from imgsvd.export.decompositions import Decompositions
 from imgsvd.export.goal import PSNR, Goal, Trial
 from imgsvd.export.search import Knob, search
 from imgsvd.export.target import Target
+from imgsvd.files.formats.isvd import as_stored
 from imgsvd.files.formats.palettes import looks_drawn
 from imgsvd.picture import Array, Picture
 from imgsvd.progress import OpenEnded
@@ -33,28 +38,67 @@ from imgsvd.progress import OpenEnded
 _MOST_LOSS, _LEAST_LOSS = 0.25, 0.17
 # Past this many pixels, time counts for more than the last few percent of size.
 _LARGE = 1 << 22
+_BASIS_VALUES = 1 << 21
+_LABELS: dict[Basis, Label] = {
+    Basis.STORED: (STACK_PCA.name, "rgb", None),
+    **dict.fromkeys((Basis.COSINES, Basis.FRAMES_ALONE), (COSINE, "rgb", None)),
+}
 _CURVE_STEPS = [0.9, 0.5, 0.28, 0.16, 0.09, 0.05]
 
 
 class IsvdSearch:
     """Makes .isvd files of one picture. `known` is used if it is a decomposition that is needed."""
 
-    def __init__(self, picture: Picture, known: Decomposition | None, progress: OpenEnded) -> None:
-        self._picture, self._known, self._progress = picture, known, progress
-        self._encoder, self._limits = Encoder(picture, progress), Range.of(picture.pixels)
-        self._is_large = picture.height * picture.width > _LARGE
+    def __init__(
+        self,
+        picture: Picture,
+        known: Decomposition | None,
+        progress: OpenEnded,
+        *,
+        cuts_rank: bool = False,
+    ) -> None:
+        self._reference, self._known, self._progress = picture, known, progress
+        # A rank is that of the data with its outliers. Otherwise they would only cost the rest.
+        self._apart = picture.missing if cuts_rank else _missing_or_outlying(picture)
+        self._picture = (
+            picture
+            if self._apart is None
+            else replace(
+                picture.with_values(self._finite(picture.values)),
+                missing=None,
+                given_range=picture.extremes,
+            )
+        )
+        self._encoder = Encoder(as_stored(picture), progress, self._apart)
+        self._limits = Range.of(self._picture.values)
+        self._is_large = picture.values.size // picture.channels > _LARGE
+
+    def _finite(self, values: Array) -> Array:
+        frames = values.reshape(self._reference.frames.shape)
+        return frames if self._apart is None else without(frames, self._apart)
 
     def for_goal(self, goal: Goal, method: str | None = None, color: str | None = None) -> Trial:
         picture, exact = self._picture, (method or "exact", color or "rgb", None)
         if goal.least == (math.inf if goal.measure is PSNR else 100):
-            return self._exact(picture.pixels, exact)
+            return self._exact(picture.values, exact)
         goal = replace(goal, patience=goal.patience / 2) if self._is_large else goal
-        tried = self._exact_within(goal.size or 0, picture.pixels, exact)
+        tried = self._exact_within(goal.size or 0, picture.values, exact)
         if tried and goal.meets(tried[0]):
             return tried[0]
+        if picture.stack:
+            trial = self._across_frames(
+                picture.frames, goal, _bases(picture, method), self._first_step(goal)
+            )
+            return goal.best_of(
+                [*(tried or self._exact_rival(picture.values, exact, goal, trial)), trial]
+            )
         chosen = method or (SVD.name if traits.is_sliver(picture) else COSINE)
         # A basis learned for patches saves less than it takes to store.
-        if chosen == COSINE or METHODS[chosen].layout.patch_side > 1:
+        if (
+            chosen == COSINE
+            or METHODS[chosen].layout.patch_side > 1
+            or METHODS[chosen].spans_frames
+        ):
             chosen = COSINE
         label = chosen, color or "principal", None
         trial = self._search(*self._coder(label, goal, self._first_step(goal)), label, goal)
@@ -63,31 +107,125 @@ class IsvdSearch:
         if method is None and color is None:
             trial = goal.best_of([trial, *self._palette(goal)])
         return goal.best_of(
-            [*(tried or self._exact_rival(picture.pixels, exact, goal, trial)), trial]
+            [*(tried or self._exact_rival(picture.values, exact, goal, trial)), trial]
         )
 
     def at_rank(self, decomposition: Decomposition, rank: int, goal: Goal) -> Trial:
         """The picture at this rank: as good as it looks, or as good as fits in the goal's size."""
         picture, label = self._picture, (decomposition.method, decomposition.color, rank)
         shown, size = decomposition.reconstruct(rank, self._progress), goal.size
-        psnr = metrics.psnr(picture, shown)
+        psnr = metrics.psnr(self._reference, shown)
+        shown = self._finite(shown).reshape(picture.values.shape)
         if size is None and psnr == math.inf and rank == decomposition.layout.full_rank(picture):
             return self._exact(shown, label)
         step = self._first_step(goal if size else Goal(least=psnr + 3))
         if size is None:
             goal = Goal(least=psnr - _MOST_LOSS, patience=PSNR.slack / (_MOST_LOSS - _LEAST_LOSS))
-        limits = Range.of(shown)
-        coder: Coder
-        if decomposition.layout.patch_side > 1:
-            limits = Range.of(np.append(limits.ends, self._limits.ends))
-            coder = LearnedCoder(decomposition, rank, limits, self._progress)
+        if picture.stack or METHODS[decomposition.method].spans_frames:
+            trial = self._across_frames(
+                shown.reshape(picture.frames.shape),
+                goal,
+                _bases(picture, decomposition.method),
+                step,
+                label,
+            )
         else:
-            coder = FactorCoder(decomposition, decomposition.kept(rank), limits, self._progress)
-        trial = self._search(coder, step, label, goal)
+            trial = self._search(self._rank_coder(decomposition, rank, shown), step, label, goal)
         trial = goal.best_of([*self._exact_rival(shown, label, goal, trial), trial])
         if size is None and trial.score() > psnr + _MOST_LOSS and psnr < 45:
             return self._exact(shown, label)
         return trial
+
+    def _rank_coder(self, decomposition: Decomposition, rank: int, shown: Array) -> Coder:
+        limits = Range.of(shown)
+        if decomposition.layout.patch_side > 1:
+            limits = Range.of(np.append(limits.ends, self._limits.ends))
+            return LearnedCoder(decomposition, rank, limits, self._progress)
+        return FactorCoder(decomposition, decomposition.kept(rank), limits, self._progress)
+
+    def within(self, error: float, method: str | None = None) -> Trial:
+        """The smallest file found in which no value is off by more than `error`."""
+        picture, half = self._picture, self._limits.half or 1
+        step = 3 * max(error + 0.5 * (picture.pixels.dtype.kind != "f"), 1e-9 * half) / half
+        bases = _bases(picture, method)
+        basis = self._best_basis(picture.frames, bases, step) if len(bases) > 1 else bases[0]
+        coder, label = (
+            MapsCoder(picture.frames, basis, self._progress, is_precise=True),
+            _LABELS[basis],
+        )
+
+        @cache
+        def at(turn: int) -> bytes | None:
+            self._progress.advance(0.2)
+            return coder.bounded(
+                min(max(step * 1.5**turn, coder.finest_step), COARSEST_STEP), error
+            )
+
+        # A coarser step leaves more to the corrections, so the size has one lowest point.
+        turn, way = 0, 1 if len(at(1) or b"") < len(at(0) or b"") else -1
+        while abs(turn) < 12 and len(at(turn + way) or b"") < 0.998 * len(at(turn) or b""):
+            turn += way
+        trials = [
+            self._decodable(self._encoder.wrapped(payload, label), label)
+            for payload in [at(turn)]
+            if payload
+        ]
+        trials = [
+            each
+            for each in trials
+            if metrics.max_error(self._reference, each.picture.values) <= error
+        ]
+        size = min((len(each.data) for each in trials), default=math.inf)
+        return Goal().best_of(
+            [*self._exact_within(size, picture.values, ("exact", "rgb", None)), *trials]
+        )
+
+    def _across_frames(
+        self, frames: Array, goal: Goal, bases: list[Basis], step: float, label: Label | None = None
+    ) -> Trial:
+        def settled(basis: Basis, step: float) -> Trial:
+            return self._search(
+                MapsCoder(frames, basis, self._progress), step, label or _LABELS[basis], goal
+            )
+
+        if goal.size is None and goal.measure is PSNR and len(bases) > 1:
+            return settled(self._best_basis(frames, bases, step), step)
+        # Here the step is not known until a first search has found it.
+        first = settled(bases[0], step)
+        step = 2**-first.setting
+        best = self._best_basis(frames, bases, step) if len(bases) > 1 else bases[0]
+        return first if best is bases[0] else goal.best_of([first, settled(best, step)])
+
+    def _best_basis(self, frames: Array, bases: list[Basis], step: float) -> Basis:
+        """By the error and the bits of one file each, of a part of a large stack."""
+        side = max(math.isqrt(_BASIS_VALUES // len(frames)), 96)
+        top, left = (max(0, (length - side) // 2) for length in frames.shape[1:3])
+        part = np.ascontiguousarray(frames[:, top : top + side, left : left + side])
+        own = Range.of(part)
+        step *= (self._limits.half or 1) / (own.half or 1)
+        header = Header(
+            part.shape[2],
+            part.shape[1],
+            self._picture.channels,
+            part.dtype,
+            None,
+            "maps",
+            "",
+            "",
+            None,
+            2,
+            len(part),
+        )
+
+        def cost(basis: Basis) -> float:
+            coder = MapsCoder(part, basis, self._progress)
+            payload = coder.payload(min(max(step, coder.finest_step), COARSEST_STEP))
+            errors = own.normalise(read_maps(memoryview(payload), header, self._progress)).ravel()
+            errors -= own.normalise(part).ravel()
+            self._progress.advance(0.1)
+            return float(np.vdot(errors, errors)) / step**2 + BIT_PRICE * 8 * len(payload)
+
+        return min(bases, key=cost)
 
     def curve(self, method: str) -> Iterator[Trial]:
         """Files from low quality to high."""
@@ -102,15 +240,28 @@ class IsvdSearch:
         if goal.size is None:
             usual = 35 if goal.measure is PSNR else 60
             return 0.18 * 2 ** ((usual - min(goal.least or usual, 200)) / (1.2 * goal.slope))
-        bits = 8 * goal.size / (self._picture.height * self._picture.width)
+        bits = 8 * goal.size / math.prod(self._picture.frames.shape[:3])
         return 0.14 / math.pow(bits, 0.8) * 2 ** (-min(bits, 100) / 5)
 
     def _exact(self, pixels: Array, label: Label) -> Trial:
-        return Trial(self._encoder.exact(pixels, label), self._picture, lambda: pixels, *label)
+        data = self._encoder.exact(pixels, label)
+        return (
+            Trial(data, self._reference, lambda: pixels, *label)
+            if self._apart is None
+            else self._decodable(data, label)
+        )
+
+    def _decodable(self, data: bytes, label: Label) -> Trial:
+        return Trial(
+            data,
+            self._reference,
+            lambda: decode(data, self._progress, with_alpha=False).values,
+            *label,
+        )
 
     def _lossy(self, coder: Coder, step: float, label: Label) -> Trial:
         data = self._encoder.lossy(coder, max(step, coder.finest_step), label)
-        return Trial(data, self._picture, partial(decode_pixels, data, self._progress), *label)
+        return self._decodable(data, label)
 
     def _search(self, coder: Coder, step: float, label: Label, goal: Goal) -> Trial:
         def at(setting: float) -> Trial:
@@ -121,7 +272,12 @@ class IsvdSearch:
         return search(knob, goal, -math.log2(step))
 
     def _exact_within(self, size: float, pixels: Array, label: Label) -> list[Trial]:
-        may_fit = size and self._encoder.overhead + least_likely_size(pixels) <= size
+        may_fit = (
+            size
+            and self._encoder.overhead
+            + least_likely_size(pixels.reshape(self._picture.tall.pixels.shape))
+            <= size
+        )
         return [self._exact(pixels, label)] if may_fit else []
 
     def _exact_rival(self, pixels: Array, label: Label, goal: Goal, lossy: Trial) -> list[Trial]:
@@ -148,7 +304,9 @@ class IsvdSearch:
 
         def cost(tools: Tools) -> float:
             trial = on_sample._lossy(coder(sample, tools), step, label)
-            error = limits.normalise(trial.picture.pixels) - limits.normalise(sample.pixels)
+            error = limits.normalise(on_sample._finite(trial.picture.pixels)[0]) - limits.normalise(
+                sample.pixels
+            )
             return float(np.vdot(error, error)) / step**2 + BIT_PRICE * 8 * len(trial.data)
 
         tools = Tools(is_restored=not self._is_large)
@@ -196,3 +354,22 @@ class IsvdSearch:
         trial = self._search(coder, 1 / 8, ("palette", "rgb", None), goal)
         wastes_room = len(trial.data) < 0.95 * (goal.size or 0) and trial.score() < math.inf
         return [] if wastes_room else [trial]
+
+
+def _bases(picture: Picture, method: str | None) -> list[Basis]:
+    """The likeliest first. Weights for thousands of frames cost more than they save."""
+    if not picture.stack:
+        return [Basis.FRAMES_ALONE]
+    if method in METHODS:
+        return [Basis.STORED if METHODS[method].spans_frames else Basis.FRAMES_ALONE]
+    count = len(picture.frames)
+    learned = [Basis.STORED] * (method is None and min(count, picture.pixels.size) <= 4096)
+    return [*learned, *[Basis.COSINES] * (count <= 2048), Basis.FRAMES_ALONE]
+
+
+def _missing_or_outlying(picture: Picture) -> Array | None:
+    if not picture.is_measurement or picture.limits == picture.extremes:
+        return picture.missing
+    (low, high), frames = picture.extremes, picture.frames
+    outlying = ((frames < low) | (frames > high)).reshape(*frames.shape[:3], -1).any(axis=3)
+    return np.asarray(outlying if picture.missing is None else outlying | picture.missing)

@@ -5,26 +5,38 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from imgsvd.core import ssimulacra
+from imgsvd.core import metrics, ssimulacra
+from imgsvd.core.filling import filled
+from imgsvd.core.parallel import in_threads
 from imgsvd.core.view.packing import Levels
 from imgsvd.files.conversion import in_srgb, scaled
+from imgsvd.files.transparency import opacity
 from imgsvd.picture import Picture, opaque_value
 
 # A search compares many files with one reference, whose profile need be applied only once.
-_references: WeakKeyDictionary[Picture, ssimulacra.Shown] = WeakKeyDictionary()
+_references: WeakKeyDictionary[Picture, list[ssimulacra.Shown]] = WeakKeyDictionary()
 
 
 def look(reference: Picture, other: Picture) -> float:
+    """Of a stack, the mean over its frames."""
     if other.pixels is reference.pixels and other.alpha is reference.alpha:
         return 100.0
     levels = reference.levels if reference.is_measurement else None
+    indices = metrics.spaced_frames(reference)
     if (shown := _references.get(reference)) is None:
-        shown = _references[reference] = _as_shown(reference, levels)
-    return ssimulacra.score(shown, _as_shown(other, levels if other.is_measurement else None))
+        shown = _references[reference] = [_as_shown(reference.frame(at), levels) for at in indices]
+
+    def score(place: int) -> float:
+        frame = other.frame(indices[place] if other.stack else 0)
+        return ssimulacra.score(
+            shown[place], _as_shown(frame, levels if other.is_measurement else None)
+        )
+
+    return float(np.mean(in_threads(score, range(len(indices)))))
 
 
 def _as_shown(picture: Picture, levels: Levels | None) -> ssimulacra.Shown:
-    alpha, wide = picture.alpha, np.dtype(np.uint16)
+    picture, alpha, wide = filled(picture), opacity(picture), np.dtype(np.uint16)
     if picture.is_measurement:
         picture = replace(picture, pixels=scaled(picture.pixels, wide, levels or picture.levels))
     if alpha is not None and alpha.dtype not in (np.uint8, wide):

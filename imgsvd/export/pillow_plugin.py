@@ -12,7 +12,7 @@ from imgsvd.export.pipeline import prepare
 from imgsvd.export.target import Target
 from imgsvd.files.conversion import conform
 from imgsvd.files.formats import ISVD
-from imgsvd.files.reading import read
+from imgsvd.files.reading import decode, read
 from imgsvd.files.transparency import with_alpha
 
 _EIGHT_BIT_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
@@ -61,7 +61,7 @@ class _Decoder(ImageFile.PyDecoder):
     def decode(self, buffer: "Image.DecoderInput") -> tuple[int, int]:
         assert self.fd is not None
         try:
-            picture = codec.decode(self.fd.read())
+            picture = decode(self.fd.read(), "The file").frame(0)
         except ImgsvdError as error:
             raise _UnreadableError(str(error)) from None
         metadata = {"icc_profile": picture.icc, "exif": picture.exif, "dpi": picture.dpi}

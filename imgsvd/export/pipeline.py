@@ -3,16 +3,20 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from imgsvd.core import metrics
 from imgsvd.core.decomposition import Decomposition
+from imgsvd.errors import ArgumentError
 from imgsvd.export.goal import LOOK, Goal, Trial
 from imgsvd.export.report import Report
 from imgsvd.export.routes import encode_anew
 from imgsvd.export.source_data import SourceData
 from imgsvd.export.target import Order
-from imgsvd.files.conversion import conform, stays_a_measurement
+from imgsvd.files.conversion import conform, frames_refusal, stays_a_measurement
+from imgsvd.files.formats.record import Format
+from imgsvd.files.metadata.policy import at_level
 from imgsvd.files.reading import Source, path_of, read
 from imgsvd.files.resizing import fitted
 from imgsvd.files.saving import Destination
@@ -22,6 +26,7 @@ from imgsvd.units import format_size
 
 # A further generation of loss has to save at least this share of the bytes.
 _LEAST_GAIN = 0.05
+_MOST_FOR_GAIN_MAP = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +37,12 @@ class Result:
     decoded: Picture
     reference: Picture
     report: Report
+
+    @property
+    def modified(self) -> float | None:
+        """The source's time, if the file is to have it."""
+        origin = self.reference.origin
+        return origin.modified if origin and self.reference.keeps_personal else None
 
 
 def export(
@@ -44,9 +55,11 @@ def export(
 ) -> Report:
     """Read, encode, measure and save. What can be refused early is refused before any work."""
     place = Destination(destination, overwrite=overwrite, source=path_of(source))
-    result = prepare(read(source), order, progress=progress)
+    result = prepare(
+        read(source, order.target.frame, order.target.frame_axis), order, progress=progress
+    )
     progress(1)
-    place.save(result.data)
+    place.save(result.data, result.modified)
     return replace(result.report, path=destination)
 
 
@@ -57,8 +70,8 @@ def prepare(
     progress: Progress = unwatched,
 ) -> Result:
     """Encode in memory. `known` is used instead of a new decomposition if it suits the target."""
-    format, target, source = order.format, order.target, picture
-    picture = fitted(picture, target.resize) if target.resize else picture
+    format, target, source = order.format, order.target, at_level(picture, order.target.metadata)
+    picture = fitted(source, target.resize) if target.resize else source
     reference = conform(picture, format)
     goal = order.goal(picture, reference)
     best = _best(picture, reference, order, goal, known, progress)
@@ -66,12 +79,13 @@ def prepare(
         goal.require(best, format)
     progress(0.95)
     reference, decoded = best.reference, best.picture
+    is_same = decoded.pixels is reference.pixels
     is_measurement = stays_a_measurement(source, format)
     report = Report(
         format=format.name,
         bytes=len(best.data),
-        psnr=best.score(),
-        ssim=1.0 if decoded.pixels is reference.pixels else metrics.ssim(reference, decoded.pixels),
+        psnr=math.inf if is_same else best.score(),
+        ssim=1.0 if is_same else metrics.ssim(reference, decoded.values),
         rank=best.rank,
         method=best.method,
         color=best.color,
@@ -81,6 +95,8 @@ def prepare(
         look=None if is_measurement else best.score(LOOK),
         width=reference.width,
         height=reference.height,
+        frames=len(reference.frames) + reference.unread,
+        max_error=0.0 if is_same else metrics.max_error(reference, decoded.values),
     )
     return Result(best.data, decoded, reference, report)
 
@@ -94,25 +110,50 @@ def _best(
     tell: Progress,
 ) -> Trial:
     """The source's own coded picture, unless a new file serves the goal clearly better."""
-    target = order.target
-    if target.cuts_rank or target.quality or target.uncut:
-        return encode_anew(picture, reference, order, goal, known, tell)
-    source = SourceData(picture, order.format)
-    if goal.size and (own := source.within(goal.size)):
-        return own
-    new = encode_anew(picture, reference, order, goal, known, tell)
-    if goal.size:
-        return new
-    is_lossy = new.score() < math.inf
-    return (
-        source.within(len(new.data) * (1 + _LEAST_GAIN * is_lossy) if goal.meets(new) else math.inf)
-        or new
+    target, anew = (
+        order.target,
+        partial(encode_anew, picture, reference, order, known=known, tell=tell),
     )
+    is_prescribed = target.cuts_rank or target.quality or target.uncut
+    source = None if is_prescribed else SourceData(picture, order.format)
+    if source and (goal.size or picture.unread) and (own := source.within(goal.size or math.inf)):
+        return _with_gain_map(own, order.format, goal)
+    if picture.unread:
+        raise ArgumentError(frames_refusal(picture, "they differ in size or kind"))
+    best = anew(goal)
+    if target.cuts_rank:
+        return best
+    if source and not goal.size:
+        room = len(best.data) * (1 + _LEAST_GAIN * (best.score() < math.inf))
+        best = source.within(room if goal.meets(best) else math.inf) or best
+    extra = len(_with_gain_map(replace(best), order.format, Goal()).data) - len(best.data)
+    if goal.size and goal.size - len(best.data) < extra <= _MOST_FOR_GAIN_MAP * goal.size:
+        best = anew(replace(goal, size=goal.size - extra))
+    return _with_gain_map(best, order.format, goal)
+
+
+def _with_gain_map(trial: Trial, format: Format, goal: Goal) -> Trial:
+    """Unless that would pass the size, or make the file larger than its source."""
+    picture = trial.reference
+    if format.with_gain_map and picture.withheld and picture.withheld.gain_map:
+        data = format.with_gain_map(trial.data, picture)
+        most = (
+            picture.origin.bytes
+            if picture.origin and len(trial.data) <= picture.origin.bytes
+            else math.inf
+        )
+        if len(data) <= min(goal.size or math.inf, most):
+            trial.data, trial.has_gain_map = data, True
+    return trial
 
 
 def _notes(source: Picture, order: Order, best: Trial) -> Iterator[str]:
     format, target, result = order.format, order.target, best.reference
-    yield from (*source.notes, *result.notes, *best.notes)
+    yield from best.notes if best.is_source else (*source.notes, *result.notes)
+    names = [*source.withheld.names] if source.withheld else []
+    kept = ["gain map"] * best.has_gain_map + ["location"] * source.had_location
+    if lost := [name for name in dict.fromkeys(names) if name not in kept]:
+        yield f"left out: {', '.join(lost)}"
     if source.had_location:
         yield "location (GPS) removed"
     if result.pixels.shape[:2] != source.pixels.shape[:2]:

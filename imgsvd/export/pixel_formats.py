@@ -162,9 +162,9 @@ class ModeSearch:
 def _decoded(data: bytes, reference: Picture) -> Picture:
     """In the reference's own form: a format may have no grey, or drop to 8 bits for a palette."""
     picture = decode(data, "the encoded file")
-    pixels = picture.pixels
+    frames = picture.frames
     if picture.channels != reference.channels:
-        pixels = pixels[..., 1].copy() if picture.channels == 3 else np.dstack([pixels] * 3)
-    if pixels.dtype != reference.pixels.dtype:
-        pixels = pixels * np.uint16(257)
-    return replace(reference, pixels=pixels, alpha=picture.alpha)
+        frames = frames[..., 1].copy() if picture.channels == 3 else np.stack([frames] * 3, axis=3)
+    if frames.dtype != reference.pixels.dtype:
+        frames = frames * np.uint16(257)
+    return reference.with_frames(frames, picture.alphas)

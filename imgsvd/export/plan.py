@@ -26,7 +26,7 @@ class Task:
     source: Path
     destination: Path
     if_alpha: Path | None = None
-    """Takes the destination's place if the picture turns out to have alpha."""
+    """Takes the destination's place if the picture turns out to have alpha or frames."""
     refusal: str | None = None
     if_too_large: Path | None = None
     """A JPEG that takes its place if an opaque picture would have to shrink to fit."""
@@ -37,8 +37,14 @@ class Task:
         """Where this picture goes, and where if it is too large for that."""
         alpha = picture.alpha
         is_opaque = alpha is None or alpha.min() >= opaque_value(alpha)
-        first = self.if_alpha if self.if_alpha and alpha is not None else self.destination
-        return first, self.if_too_large if is_opaque and not picture.is_measurement else None
+        first = (
+            self.if_alpha
+            if self.if_alpha and (alpha is not None or picture.stack)
+            else self.destination
+        )
+        return first, self.if_too_large if is_opaque and not (
+            picture.is_measurement or picture.stack or picture.unread
+        ) else None
 
 
 def find_inputs(paths: Sequence[Path], output: Path | None = None) -> list[Input]:
@@ -57,7 +63,11 @@ def _walk(folder: Path, output: Path | None) -> Iterator[Input]:
     skipped = output and _identity(output)
     unreadable: list[OSError] = []
     for root, folders, names in os.walk(folder, onerror=unreadable.append):
-        folders[:] = [name for name in visible(folders) if _identity(Path(root, name)) != skipped]
+        folders[:] = [
+            name
+            for name in visible(folders)
+            if not skipped or _identity(Path(root, name)) != skipped
+        ]
         for path in (Path(root, name) for name in visible(names)):
             yield Input(path, path.relative_to(folder))
     # Listed as inputs, so that each is reported as a failure instead of being missed.
@@ -68,6 +78,15 @@ def plan(inputs: Sequence[Input], output: Path, format: Format | None) -> list[T
     """Without a format each file keeps its own, or else becomes JPEG, or PNG if it has alpha."""
     extensions = {each: _extensions(each.path, format) for each in inputs}
     sources = {_identity(each.path) for each in inputs} - {None}
+    # Among the inputs, what another of them would become is taken for its result from before.
+    results = {
+        _identity((output / each.name).with_suffix(ending))
+        for each in inputs
+        for ending in (*extensions[each], *([] if format else JPEG.extensions[:1]))
+        if ending != each.name.suffix and extensions[each]
+    }
+    earlier = results & sources
+    inputs = [each for each in inputs if _identity(each.path) not in earlier]
     taken: set[str] = set()
     tasks: dict[Input, Task] = {}
 
@@ -125,9 +144,14 @@ def _as_any_disk_sees_it(path: Path) -> str:
     return unicodedata.normalize("NFC", str(path)).casefold()
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+def _identity(path: Path) -> object:
     try:
         status = path.stat()
     except (OSError, ValueError):
         return None
-    return status.st_dev, status.st_ino
+    # Some network drives give every file the number 0.
+    return (
+        (status.st_dev, status.st_ino)
+        if status.st_ino
+        else os.path.normcase(os.path.realpath(path))
+    )

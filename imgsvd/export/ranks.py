@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from imgsvd.export.decompositions import Decompositions
 from imgsvd.export.goal import Goal, Trial
@@ -57,7 +57,7 @@ class RankSearch:
             data = encode_factors(source.up_to(rank), rank)
             trial = Trial(data, self.reference, lambda: self._pixels_at(rank))
         else:
-            trial = self._encoded(replace(self.reference, pixels=self._pixels_at(rank)))
+            trial = self._encoded(self.reference.with_values(self._pixels_at(rank)))
         trial.method, trial.color, trial.rank = source.method, source.color, rank
         return trial
 

@@ -25,6 +25,9 @@ class Report:
     """The SSIMULACRA 2 score. None for a measurement."""
     width: int
     height: int
+    frames: int
+    max_error: float
+    """The most that any value is off by, in the data's own units."""
     path: Path | None = None
 
     @property

@@ -27,7 +27,9 @@ def encode_anew(
     if format.holds is Holds.CODED_PICTURE:
         from imgsvd.export.isvd import IsvdSearch
 
-        search = IsvdSearch(picture, known, searching)
+        search = IsvdSearch(picture, known, searching, cuts_rank=target.names_a_rank)
+        if target.max_error is not None:
+            return search.within(target.max_error, target.method)
         if not target.names_a_rank:
             return search.for_goal(goal, target.method, target.color)
         source = Decompositions(picture, target, known, stage(tell, 0, 0.5))

@@ -15,7 +15,7 @@ _TILES = 6
 def sample_of(picture: Picture) -> Picture:
     """A mosaic of tiles from all over the picture, or the picture if that would save little."""
     rows, columns = picture.height // _TILE, picture.width // _TILE
-    if rows * columns < 3 * _TILES**2:
+    if picture.stack or rows * columns < 3 * _TILES**2:
         return picture
     order = np.arange(_TILES**2)
     tops = ((order + 0.5) / len(order) * rows).astype(int) * _TILE

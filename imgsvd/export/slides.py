@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.view.packing import Levels, unpack
-from imgsvd.core.view.render import Renderer
+from imgsvd.core.view.render import renderer_for
 from imgsvd.core.view.viewport import Viewport
 from imgsvd.export.display import Display
 from imgsvd.progress import Progress, stage
@@ -79,11 +79,11 @@ def _panels(
     progress: Progress,
 ) -> Iterator[Image.Image]:
     """A captioned picture for each rank, where None is the original."""
-    picture = decomposition.picture
+    picture = decomposition.picture.frame(0)
     scale = longest / max(picture.height, picture.width)
     whole = slice(0, picture.height), slice(0, picture.width)
     viewport = Viewport.of(*whole, scale, decomposition.layout.patch_side)
-    renderer, display = Renderer(decomposition, viewport), Display(picture, viewport)
+    renderer, display = renderer_for(decomposition, viewport), Display(picture, viewport)
     # A viewport of patches may reach past the picture's edge.
     spans = (viewport.columns, picture.width), (viewport.rows, picture.height)
     right, bottom = (span.size * length / span.stop for span, length in spans)

@@ -34,7 +34,7 @@ class SourceData:
             return None
         notes = ("the source’s own coded picture was kept, without loss",)
         reference = replace(picture, notes=())
-        return Trial(data, reference, lambda: reference, notes=notes)
+        return Trial(data, reference, lambda: reference, notes=notes, is_source=True)
 
 
 def _holds(data: bytes, picture: Picture) -> bool:
@@ -43,7 +43,9 @@ def _holds(data: bytes, picture: Picture) -> bool:
         again = decode(data, "the repacked file")
     except ReadError:
         return False
-    pairs = (again.pixels, picture.pixels), (again.alpha, picture.alpha)
-    return all(
-        a is b or (a is not None and b is not None and np.array_equal(a, b)) for a, b in pairs
+    pairs = (again.frames, picture.frames), (again.alphas, picture.alphas)
+    return again.unread == picture.unread and all(
+        a is b
+        or (a is not None and b is not None and np.array_equal(a, b, equal_nan=a.dtype.kind == "f"))
+        for a, b in pairs
     )

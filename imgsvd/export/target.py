@@ -12,6 +12,7 @@ from imgsvd.export.goal import LOOK, PSNR, Goal
 from imgsvd.files.conversion import stays_a_measurement
 from imgsvd.files.formats.palettes import has_few_colors
 from imgsvd.files.formats.record import Format, Holds
+from imgsvd.files.metadata.policy import LEVELS
 from imgsvd.files.resizing import Box
 from imgsvd.picture import Picture
 from imgsvd.units import parse_look
@@ -34,6 +35,10 @@ class Target:
     look: float | None = None
     resize: int | Box | None = None
     shrink: bool = True
+    metadata: str = "safe"
+    frame: int | None = None
+    frame_axis: int | None = None
+    max_error: float | None = None
     is_lenient: bool = False
     """As in a batch: too high a rank means the highest, and a measurement ignores a look."""
     uncut: bool = False
@@ -67,9 +72,15 @@ class Target:
             object.__setattr__(self, "look", parse_look(self.look))
         if self.look is not None:
             checks.score(self.look)
+        checks.one_of("metadata", self.metadata, LEVELS)
+        if self.max_error is not None:
+            checks.error_bound(self.max_error)
         if self.resize is not None:
             object.__setattr__(self, "resize", checks.box(self.resize))
-        for exclusive in (("rank", "energy", "psnr", "look"), ("psnr", "size", "quality", "look")):
+        for exclusive in (
+            ("rank", "energy", "psnr", "look", "max_error"),
+            ("psnr", "size", "quality", "look", "max_error"),
+        ):
             if len(given := self._given(*exclusive)) > 1:
                 raise ArgumentError(f"{' and '.join(given)} conflict. Give only one of them.")
 
@@ -86,7 +97,10 @@ class Target:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.uncut or self._given("rank", "energy", "psnr", "size", "quality", "look"))
+        return not (
+            self.uncut
+            or self._given("rank", "energy", "psnr", "size", "quality", "look", "max_error")
+        )
 
     def for_format(self, format: Format) -> "Order":
         """Check the options against a format."""
@@ -96,6 +110,10 @@ class Target:
                 "Give a rank, energy, psnr or size instead."
             )
         is_isvd = format.holds is Holds.CODED_PICTURE
+        if self.max_error is not None and not is_isvd:
+            raise ArgumentError(
+                f"max_error is a target of .isvd, and has no effect on {format.name}."
+            )
         if self.method == COSINE and (self.names_a_rank or not is_isvd):
             raise ArgumentError(
                 "cosine is a coding of .isvd, for a psnr or a size. It has no rank."
@@ -135,6 +153,8 @@ class Order:
                     f"{format.name}. Give a psnr or a size, or choose an 8-bit format."
                 )
             return Goal(LOOK, target.look)
+        if target.max_error is not None:
+            return Goal()
         if target.uncut:
             return Goal(PSNR, math.inf if format.holds is Holds.CODED_PICTURE else None)
         if target.is_empty and format.holds is Holds.CODED_PICTURE:

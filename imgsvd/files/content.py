@@ -1,16 +1,14 @@
-"""A file's bytes, in memory or mapped, and the checks that come before decoding them."""
+"""A file's bytes, and the checks that come before decoding them."""
 
 import io
-import mmap
-from typing import IO, Any
-
-import numpy as np
+from typing import IO, Literal
 
 from imgsvd.core.memory import require_memory
 from imgsvd.errors import LimitError
 from imgsvd.picture import MAX_PIXELS
+from imgsvd.stack import MAX_FRAMES, MAX_VALUES
 
-Content = bytes | mmap.mmap
+Content = bytes
 
 
 class DamageError(Exception):
@@ -36,30 +34,32 @@ def check_size(width: int, height: int, bytes_per_pixel: float) -> None:
     require_memory(3 * width * height * bytes_per_pixel, f"Reading {size} pixels")
 
 
+def check_stack(frames: int, values_each: int, itemsize: int) -> None:
+    """Refuse, from a header, a stack that is past the limits or would not fit in memory."""
+    if frames > MAX_FRAMES or frames * values_each > MAX_VALUES:
+        raise LimitError(
+            f"It has {frames:,} frames and {frames * values_each / 1e6:,.0f} million values, and "
+            f"the limits are {MAX_FRAMES:,} and {MAX_VALUES // 10**6:,} million. Give a part of it."
+        )
+    require_memory(frames * values_each * itemsize, f"Reading {frames:,} frames")
+
+
 def stream(content: Content) -> IO[bytes]:
-    return io.BufferedReader(_RawStream(content))
+    return io.BytesIO(content)
 
 
-class _RawStream(io.RawIOBase):
-    """Unlike BytesIO, it does not copy a mapped file, and long reads release the GIL."""
+class Bits:
+    """Fields of any width, from the lowest bit of each byte or, if "big", the highest."""
 
-    def __init__(self, content: Content) -> None:
-        self._bytes = np.frombuffer(content, np.uint8)
-        self._position = 0
+    def __init__(self, data: bytes, order: Literal["little", "big"]) -> None:
+        self._value, self._order, self._left = int.from_bytes(data, order), order, 8 * len(data)
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, len(self._bytes))[whence])
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        target = np.frombuffer(buffer, np.uint8)
-        part = self._bytes[self._position : self._position + len(target)]
-        target[: len(part)] = part
-        self._position += len(part)
-        return len(part)
+    def take(self, count: int = 1) -> int:
+        self._left -= count
+        if self._left < 0:
+            raise CutShortError
+        if self._order == "big":
+            taken, self._value = divmod(self._value, 1 << self._left)
+        else:
+            self._value, taken = divmod(self._value, 1 << count)
+        return taken

@@ -5,19 +5,59 @@ from typing import Any
 
 import numpy as np
 
+from imgsvd.core.filling import filled, without
 from imgsvd.core.parallel import in_strips
-from imgsvd.errors import WriteError
+from imgsvd.errors import ArgumentError, WriteError
 from imgsvd.files.color import profiles
 from imgsvd.files.color.screen import is_srgb
 from imgsvd.files.formats import WRITABLE
 from imgsvd.files.formats.record import Format
+from imgsvd.files.transparency import opacity
 from imgsvd.picture import Array, Picture, as_planes, full_scale, opaque_value, store_rounded
 
 
 def conform(picture: Picture, format: Format) -> Picture:
     """The picture as `format` must hold it, with notes on this conversion only."""
     _check_sides(picture, format)
-    pixels, alpha, notes = picture.pixels, picture.alpha, []
+    if picture.stack and not format.holds_frames:
+        raise ArgumentError(frames_refusal(picture, f"{format.name} holds only one"))
+    format = _for_picture(format, picture)
+    result = _conform_still(_as_still(picture, format), format)
+    if not picture.stack:
+        return result
+    shape = picture.frames.shape
+    alphas = None if result.alpha is None else result.alpha.reshape(shape[:3])
+    missing = None if result.missing is None else picture.missing
+    stacked = replace(result, stack=picture.stack, given_range=None)
+    return stacked.with_frames(result.pixels.reshape(shape), alphas, missing=missing)
+
+
+def frames_refusal(picture: Picture, reason: str) -> str:
+    count = len(picture.frames) + picture.unread
+    others = (
+        ""
+        if picture.unread
+        else ", or choose " + ", ".join(f.extensions[0] for f in WRITABLE if f.holds_frames)
+    )
+    return f"It has {count:,} frames, and {reason}. Name one, from 0, with frame (--frame){others}."
+
+
+def _for_picture(format: Format, picture: Picture) -> Format:
+    return replace(format, holds_deep_pictures=False) if picture.stack else format
+
+
+def _as_still(picture: Picture, format: Format) -> Picture:
+    """All frames as one, in which missing values are transparent if the format cannot hold them."""
+    if picture.missing is None or format.holds_missing:
+        return replace(picture.tall, notes=())
+    tall = filled(picture).tall
+    return replace(
+        tall, alpha=opacity(tall), missing=None, notes=("missing values made transparent",)
+    )
+
+
+def _conform_still(picture: Picture, format: Format) -> Picture:
+    pixels, alpha, notes = picture.pixels, picture.alpha, list(picture.notes)
     dtype, levels = _stored_type(picture, format)
     if levels:
         bits = 8 * dtype.itemsize
@@ -28,7 +68,7 @@ def conform(picture: Picture, format: Format) -> Picture:
         if alpha.min() < opaque_value(alpha):
             notes.append(f"transparency flattened onto white for {format.name}")
         alpha = None
-    pixels = conform_pixels(picture, format, pixels)
+    pixels = _converted(picture, format, pixels)
     # Beside signed or wider integers, alpha keeps its own range.
     has_opaque_value = dtype.kind == "f" or dtype in (np.uint8, np.uint16)
     if alpha is not None and alpha.dtype != dtype and has_opaque_value:
@@ -41,6 +81,12 @@ def conform(picture: Picture, format: Format) -> Picture:
         picture = replace(picture, icc=None)
     if picture.had_location:
         notes.append("location (GPS) removed")
+    if picture.calibration and not format.holds_calibration:
+        if names := picture.calibration.names:
+            notes.append(f"left out of {format.name}: {', '.join(names)}")
+        picture = replace(picture, calibration=None)
+    if levels:
+        picture = replace(picture, given_range=None, given_levels=None)
     result = replace(picture, pixels=pixels, alpha=alpha, had_location=False, notes=tuple(notes))
     return _with_fitting_metadata(result, format)
 
@@ -51,7 +97,15 @@ def stays_a_measurement(picture: Picture, format: Format) -> bool:
 
 
 def conform_pixels(picture: Picture, format: Format, pixels: Array) -> Array:
-    """Convert the picture's pixels, or an approximation of them, as `conform` does."""
+    """Convert an approximation of the picture's values as `conform` converts those."""
+    if picture.missing is not None and not format.holds_missing:
+        pixels = without(pixels.reshape(picture.frames.shape), picture.missing)
+    still = _as_still(picture, format)
+    converted = _converted(still, _for_picture(format, picture), pixels.reshape(still.pixels.shape))
+    return converted.reshape(picture.values.shape)
+
+
+def _converted(picture: Picture, format: Format, pixels: Array) -> Array:
     dtype, levels = _stored_type(picture, format)
     matte = None if format.holds_alpha else picture.alpha
     if pixels.dtype != dtype or matte is not None:
@@ -89,7 +143,7 @@ def _stored_type(
         return dtype, None
     stored = np.dtype(f"u{format.max_bits // 8}")
     keeps_values = dtype == stored or (
-        stored == np.uint16 and dtype.kind == "u" and picture.extremes[1] <= full_scale(stored)
+        stored == np.uint16 and dtype.kind == "u" and picture.limits[1] <= full_scale(stored)
     )
     return stored, None if keeps_values else picture.levels
 
@@ -106,6 +160,7 @@ def scaled(
 
     def convert(rows: slice) -> None:
         strip: Array = values[rows].astype(real)
+        np.clip(strip, low, high, out=strip)
         strip -= low
         strip *= white / (high - low or 1)
         if matte is not None:

@@ -9,7 +9,7 @@ from imgsvd.picture import Picture
 
 def encode(picture: Picture, format: Format, mode: Mode, setting: int = 0) -> bytes:
     """Write what `conform` returned. Alpha is lossless in every format that holds it."""
-    require_memory(format.working_memory * picture.pixels.nbytes, f"Writing {format.name}")
+    require_memory(format.working_memory * picture.values.nbytes, f"Writing {format.name}")
     try:
         with quiet_libraries():
             return mode.write(picture, setting)

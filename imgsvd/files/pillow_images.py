@@ -7,6 +7,7 @@ a pixel limit that can only be changed for the whole process.
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -55,7 +56,7 @@ def from_image(image: Image.Image) -> Raster:
         tags=exif.read_tags(image.info.get("exif")),
         dpi=image.info.get("dpi"),
     )
-    raster.tags.notice_xmp(image.info.get("xmp"))
+    raster.tags.add_xmp(image.info.get("xmp"))
     if mode == "LAB":
         raster.samples[..., 1:] ^= 0x80
     elif isinstance(key, int | tuple) and mode.split(";")[0] in ("L", "I", "RGB"):
@@ -117,3 +118,17 @@ def _state(image: Image.Image) -> Iterator[Array]:
     yield to_array(image)
     yield np.array([image.mode, str(image.getpalette()), str(image.info.get("transparency"))])
     yield np.frombuffer(image.info.get("icc_profile") or b"", np.uint8)
+
+
+def from_animation(image: Image.Image, count: int, plays: int) -> Raster:
+    """Pillow lays each frame over those before it."""
+    durations = [0] * count
+
+    def page(index: int) -> Raster:
+        image.seek(index)
+        raster = from_image(image)
+        durations[index] = round(image.info.get("duration") or 0)
+        raster.from_palette |= image.format == "GIF"
+        return raster
+
+    return replace(page(0), count=count, page=page, durations=durations, plays=plays)

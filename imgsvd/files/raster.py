@@ -1,13 +1,18 @@
 """What a decoder hands over, and the steps from there to a picture that every format shares."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
+from imgsvd.calibration import Calibration
+from imgsvd.core.filling import fill_hidden
 from imgsvd.core.parallel import in_strips, strips
-from imgsvd.errors import ReadError
 from imgsvd.files import transparency
 from imgsvd.files.color import profiles
+from imgsvd.files.color.hdr import tone_mapped
+from imgsvd.files.metadata import policy, xmp
 from imgsvd.files.metadata.exif import Tags
 from imgsvd.picture import Array, Picture, as_planes, full_scale, native_type, store_rounded
 
@@ -31,21 +36,34 @@ class Raster:
     icc: bytes | None = None
     code_points: tuple[int, int] | None = None
     """H.273 primaries and transfer, which count where there is no profile."""
+    is_narrow: bool = False
+    """Whether black is 16 and white 235, as in video."""
     tags: Tags = field(default_factory=Tags)
     dpi: tuple[float, float] | None = None
     notes: list[str] = field(default_factory=list)
-
-    def note_first_of(self, count: int, things: str) -> None:
-        if count > 1:
-            self.notes.append(f"first of {count} {things}")
+    extras: list[str] = field(default_factory=list)
+    """What else the file holds, such as "depth map"."""
+    gain_map: "Raster | None" = None
+    calibration: Calibration | None = None
+    axes: str | None = None
+    """If given, `samples` is a whole stack with these axes."""
+    count: int = 1
+    page: Callable[[int], "Raster"] | None = None
+    """Reads each of `count` frames, which is quickest in their order."""
+    whole: Callable[[], "Raster"] | None = None
+    """Reads them all at once, with `axes`."""
+    durations: list[int] | None = None
+    """It may be filled in only as the frames are read."""
+    plays: int = 0
 
 
 def to_picture(raster: Raster) -> Picture:
+    """Of one frame."""
     orientation = raster.orientation or raster.tags.orientation
     notes = list(raster.notes)
     pixels, alpha = _upright_pixels_and_alpha(raster, orientation)
-    _refuse_non_finite(pixels, alpha)
-    icc = _usable_profile(raster, pixels, notes)
+    hdr = _hdr_code_points(raster)
+    icc = None if hdr else _usable_profile(raster, pixels, notes)
     if raster.bits and raster.bits < 8 * pixels.itemsize:
         largest = 2**raster.bits - 1
         alpha = None if alpha is None else widen(alpha, largest)
@@ -54,11 +72,19 @@ def to_picture(raster: Raster) -> Picture:
             pixels = widen(pixels, largest)
             if pixels.itemsize > 1:
                 notes.append(f"{raster.bits}-bit values scaled to {8 * pixels.itemsize} bits")
-    if alpha is not None:
-        transparency.refuse_negative(alpha)
-        if raster.premultiplied:
-            transparency.unpremultiply(pixels, alpha)
-    if raster.space == "cmyk":
+    if raster.is_narrow:
+        black = 16 << 8 * (pixels.itemsize - 1)
+        store_rounded(
+            (pixels - np.float32(black)) * (full_scale(pixels.dtype) / (219 * black / 16)), pixels
+        )
+    if alpha is not None and raster.premultiplied:
+        transparency.unpremultiply(pixels, alpha)
+    if hdr:
+        notes.append(f"HDR ({profiles.HDR_TRANSFERS[hdr[1]]}) tone-mapped to an ordinary picture")
+        pixels = tone_mapped(pixels, *hdr)
+        if alpha is not None:
+            alpha = np.rint(alpha * (255 / full_scale(alpha.dtype))).astype(np.uint8)
+    elif raster.space == "cmyk":
         notes.append(f"CMYK converted to sRGB {'through its' if icc else 'without a'} profile")
         pixels, icc = profiles.inks_to_srgb(pixels, icc), None
     elif raster.space == "lab":
@@ -66,17 +92,30 @@ def to_picture(raster: Raster) -> Picture:
         pixels = profiles.lab_to_srgb(pixels)
     elif raster.from_palette and not icc and _is_grey(pixels, alpha):
         pixels = pixels[..., 0].copy()
-    if alpha is not None:
-        transparency.fill_hidden(pixels, alpha)
-    return Picture(
-        pixels,
-        alpha,
-        icc=icc,
-        exif=raster.tags.safe().to_block(),
-        dpi=_upright_dpi(raster.dpi or raster.tags.dpi, orientation),
-        had_location=raster.tags.has_location,
-        notes=tuple(notes),
+    dpi = _upright_dpi(raster.dpi or raster.tags.dpi, orientation)
+    picture = Picture(
+        pixels, alpha, icc, dpi=dpi, notes=tuple(notes), calibration=raster.calibration
     )
+    picture = with_missing(picture)
+    if alpha is not None and not picture.is_measurement and picture.missing is None:
+        fill_hidden(pixels, alpha)
+    gain_map = None
+    if raster.gain_map:
+        said = raster.gain_map.tags.properties
+        packet = xmp.to_packet({name: said[name] for name in said if name.startswith("hdrgm:")})
+        gain_map = Picture(oriented(np.squeeze(raster.gain_map.samples), orientation), xmp=packet)
+    return policy.with_tags(picture, raster.tags, raster.extras, gain_map)
+
+
+def with_missing(picture: Picture) -> Picture:
+    frames, marker = picture.frames, picture.calibration and picture.calibration.no_data
+    samples = frames.reshape(*frames.shape[:3], -1)
+    missing: Any = ~np.isfinite(samples).all(axis=3) if frames.dtype.kind == "f" else None
+    if isinstance(marker, int | float):
+        with np.errstate(over="ignore"):
+            is_marker = (samples == marker).all(axis=3)
+        missing = is_marker if missing is None else missing | is_marker
+    return replace(picture, missing=missing if missing is not None and missing.any() else None)
 
 
 def oriented(samples: Array, orientation: int) -> Array:
@@ -125,27 +164,21 @@ def _packed(view: Array, must_copy: bool) -> Array:
     return result
 
 
-def _refuse_non_finite(*arrays: Array | None) -> None:
-    floats = [array for array in arrays if array is not None and array.dtype.kind == "f"]
-    if count := sum(array.size - np.count_nonzero(np.isfinite(array)) for array in floats):
-        values = "1 value is" if count == 1 else f"{count:,} values are"
-        raise ReadError(
-            f"{values} NaN or infinite, which cannot be decomposed. "
-            "Replace them first, for example with numpy.nan_to_num."
-        )
+def _hdr_code_points(raster: Raster) -> tuple[int, int] | None:
+    if raster.code_points and raster.code_points[1] in profiles.HDR_TRANSFERS:
+        return raster.code_points
+    return profiles.hdr_code_points(raster.icc) if raster.icc and not raster.space else None
 
 
 def _usable_profile(raster: Raster, pixels: Array, notes: list[str]) -> bytes | None:
-    if raster.code_points:
-        profiles.refuse_hdr_transfer(raster.code_points[1])
     if raster.icc and raster.space != "lab":
-        profiles.refuse_hdr_profile(raster.icc)
         if profiles.is_usable(raster.icc, raster.space or profiles.space_of(pixels)):
             return raster.icc
         notes.append("colour profile ignored: it is damaged or for another kind of image")
     if raster.code_points:
         return profiles.profile_for_code_points(*raster.code_points, is_grey=pixels.ndim == 2)
-    return None
+    is_rgb = pixels.ndim == 3 and not raster.space
+    return profiles.adobe_rgb() if raster.tags.is_adobe_rgb and is_rgb else None
 
 
 def _is_grey(pixels: Array, alpha: Array | None) -> bool:

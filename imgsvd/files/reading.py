@@ -1,11 +1,10 @@
 """From a path, bytes, a Pillow image or an array to a picture. The content decides the format."""
 
-import mmap
 import os
 import re
 import stat
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,50 +12,93 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 
 import numpy as np
 
+from imgsvd.core.memory import require_memory
 from imgsvd.errors import ArgumentError, LimitError, ReadError
 from imgsvd.files import formats
-from imgsvd.files.content import Content, CutShortError
+from imgsvd.files.content import Content, CutShortError, check_stack
 from imgsvd.files.formats import npy
 from imgsvd.files.formats.record import Format
 from imgsvd.files.library_logs import quiet_libraries
-from imgsvd.files.raster import to_picture
+from imgsvd.files.raster import with_missing
+from imgsvd.files.stacks import FirstFrame, assemble, joined
 from imgsvd.picture import Array, Origin, Picture
+from imgsvd.stack import Arrangement
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 Source: TypeAlias = Union[str, os.PathLike[str], "Image", Array, Picture]
 
-# A larger file is mapped, so that a header or the first page of a stack is read alone.
-_LARGEST_COPIED = 64_000_000
+_LARGEST_KEPT = 200_000_000
 _WEB_LINK = re.compile(r"(https?|ftp):[/\\]|data:image/", re.IGNORECASE)
 
 
-def read(source: Source) -> Picture:
-    """Return the upright picture in `source`: a path, a Pillow image, an array or a `Picture`.
+def read(source: Source, frame: int | None = None, frame_axis: int | None = None) -> Picture:
+    """Read a picture, upright and with all of its frames.
 
-    An array is (H, W), or (H, W, C) with C from 1 to 4, where 2 and 4 include alpha.
+    Args:
+        source: a path, a Pillow image, an array or a `Picture`. An array is (H, W), or (H, W, C)
+            with C from 1 to 4, where 2 and 4 include alpha. Any other of 3 or 4 axes is a stack.
+        frame: read only this frame, counted from 0.
+        frame_axis: the axis along which an array of three axes has its frames.
 
     Raises:
-        ArgumentError: `source` is none of these.
+        ArgumentError: `source` is none of these, or `frame` or `frame_axis` is out of range.
         ReadError: it is missing, damaged or of a kind that is not supported.
         LimitError: it has too many pixels, or would not fit in memory.
     """
     if isinstance(source, Picture):
-        return source
+        is_unchecked = source.withheld is None and source.missing is None and source.is_deep
+        return assemble(with_missing(source) if is_unchecked else source, frame, frame_axis)
     if isinstance(source, str | os.PathLike):
         path = Path(source)
-        return _decode_file(_load(path, os.fspath(source)), path)
+        return _decode_file(_load(path, os.fspath(source)), path, frame, frame_axis)
     if isinstance(source, np.ndarray):
         with _reported("The array", "numpy"):
-            return to_picture(npy.from_array(source))
+            return assemble(npy.from_array(source), frame, frame_axis)
     from PIL.Image import Image
 
     if isinstance(source, Image):
-        return _read_pillow_image(source)
+        return _read_pillow_image(source, frame, frame_axis)
     raise ArgumentError(
         f"A {type(source).__name__} is no image. Give a path, a Pillow image or a numpy array."
     )
+
+
+def read_file(path: str | os.PathLike[str], on_first: FirstFrame) -> Picture:
+    return _decode_file(_load(Path(path), os.fspath(path)), Path(path), on_first=on_first)
+
+
+def read_as_stack(paths: Sequence[Path], on_first: FirstFrame) -> Picture:
+    """Still pictures of one size as frames, in the order of their names: 2 comes before 10."""
+
+    def by_name(path: Path) -> list[str]:
+        return [
+            part.zfill(20) if part.isdecimal() else part
+            for part in re.split(r"(\d+)", str(path).lower())
+        ]
+
+    images = sorted(filter(identify, paths), key=by_name) or list(paths)
+    pages = [first := read(images[0])]
+    check_stack(len(images), first.pixels.size, 2 * first.pixels.itemsize)
+    on_first(first.frame(0))
+    for path in images:
+        page = first if path is images[0] else read(path)
+        if (
+            page.stack
+            or page.unread
+            or (page.height, page.width, page.pixels.dtype, page.icc)
+            != (first.height, first.width, first.pixels.dtype, first.icc)
+        ):
+            raise ReadError(
+                f"{path}: It is no single picture with the size, depth and profile of "
+                f"{images[0].name}, so they make no stack."
+            )
+        pages += [] if page is first else [replace(page, origin=None)]
+    origin = first.origin and replace(
+        first.origin, bytes=sum(path.stat().st_size for path in images), content=None
+    )
+    return replace(joined(pages, Arrangement("Q", (len(pages),))), origin=origin)
 
 
 def decode(data: bytes, name: str) -> Picture:
@@ -81,22 +123,34 @@ def path_of(source: Source) -> Path | None:
     return Path(os.fsdecode(name)) if name else None
 
 
-def _decode_file(content: Content, path: Path) -> Picture:
-    picture, format = _decode(content, str(path))
-    origin = Origin(
-        path.absolute(), format.name, len(content), content[:] if format.repack else None
-    )
-    return replace(picture, origin=origin)
+def _decode_file(
+    content: Content,
+    path: Path,
+    frame: int | None = None,
+    frame_axis: int | None = None,
+    on_first: FirstFrame | None = None,
+) -> Picture:
+    picture, format = _decode(content, str(path), frame, frame_axis, on_first)
+    origin = Origin(path.absolute(), format.name, len(content))
+    with suppress(OSError):
+        origin = replace(origin, modified=path.stat().st_mtime)
+    is_worth_keeping = format.repack and len(content) <= _LARGEST_KEPT
+    return replace(picture, origin=replace(origin, content=content if is_worth_keeping else None))
 
 
-def _decode(content: Content, name: str) -> tuple[Picture, Format]:
+def _decode(
+    content: Content,
+    name: str,
+    frame: int | None = None,
+    frame_axis: int | None = None,
+    on_first: FirstFrame | None = None,
+) -> tuple[Picture, Format]:
     if not len(content):
         raise ReadError(f"{name}: The file is empty. Copy or download it again.")
     format = formats.recognise(content[: formats.SIGNATURE_BYTES])
     if format and format.read:
         with _reported(name, format.name):
-            found = format.read(content)
-            return found if isinstance(found, Picture) else to_picture(found), format
+            return assemble(format.read(content), frame, frame_axis, on_first), format
     *others, last = (format.name for format in formats.READABLE)
     raise ReadError(
         f"{name}: It is not an image in a supported format, or its start is damaged. "
@@ -110,7 +164,7 @@ def _reported(name: str, format: str) -> Iterator[None]:
     try:
         with quiet_libraries():
             yield
-    except (ReadError, LimitError) as error:
+    except (ReadError, LimitError, ArgumentError) as error:
         cause = str(error)
         raise type(error)(f"{name}: {cause[:1].upper()}{cause[1:]}") from None
     except MemoryError:
@@ -133,11 +187,12 @@ def _load(path: Path, as_given: str) -> Content:
             raise ReadError(f"{as_given}: It is a folder. Choose an image file inside it.")
         if not stat.S_ISREG(status.st_mode):
             raise ReadError(f"{as_given}: It is a device or a pipe. Save the image to a file.")
-        with path.open("rb") as file:
-            if status.st_size > _LARGEST_COPIED:
-                with suppress(OSError):
-                    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            return file.read()
+        require_memory(2 * status.st_size, f"Reading {as_given}")
+        # Copied, not mapped: a mapped file that shrinks would kill the process.
+        content = path.read_bytes()
+        if len(content) < status.st_size:
+            raise ReadError(f"{as_given}: It shrank while it was read. Wait until it is written.")
+        return content
     except (OSError, ValueError) as error:
         if _WEB_LINK.match(as_given):
             problem = "It is a web link. Save the image to a file, and open that."
@@ -149,7 +204,7 @@ def _load(path: Path, as_given: str) -> Content:
         raise ReadError(f"{as_given[:1000]}: {problem}") from None
 
 
-def _read_pillow_image(image: "Image") -> Picture:
+def _read_pillow_image(image: "Image", frame: int | None, frame_axis: int | None) -> Picture:
     from imgsvd.files import pillow_images
 
     path = path_of(image)
@@ -158,13 +213,16 @@ def _read_pillow_image(image: "Image") -> Picture:
         content = pillow_images.content_behind(image)
     if formats.recognise(content[: formats.SIGNATURE_BYTES]):
         if path:
-            return _decode_file(content, path)
-        return decode(content, name)
+            return _decode_file(content, path, frame, frame_axis)
+        return _decode(content, name, frame, frame_axis)[0]
     with _reported(name, image.format or "image"):
-        picture = to_picture(pillow_images.from_image(image))
+        picture = assemble(pillow_images.from_image(image), frame, frame_axis)
     names = {format.name.upper(): format.name for format in formats.WRITABLE}
     format = (names | {"MPO": formats.JPEG.name}).get(image.format or "", image.format or "")
     if path:
         with suppress(OSError):
-            return replace(picture, origin=Origin(path.absolute(), format, path.stat().st_size))
+            status = path.stat()
+            return replace(
+                picture, origin=Origin(path.absolute(), format, status.st_size, status.st_mtime)
+            )
     return picture

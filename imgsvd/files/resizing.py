@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from imgsvd.core.filling import fill_hidden, filled
 from imgsvd.core.parallel import CORES, in_threads, strips
 from imgsvd.core.view.viewport import Span, Viewport
-from imgsvd.files.transparency import fill_hidden
 from imgsvd.picture import Array, Picture, as_planes, opaque_value, store_rounded
 
 Box = tuple[int, int]
@@ -23,12 +23,33 @@ def fitted(picture: Picture, box: int | Box) -> Picture:
     shares = size[0] / picture.width, size[1] / picture.height
     dpi = picture.dpi and (picture.dpi[0] * shares[0], picture.dpi[1] * shares[1])
     origin = picture.origin and replace(picture.origin, content=None)
-    pixels, alpha = _resized(picture, size)
-    return replace(picture, pixels=pixels, alpha=alpha, dpi=dpi, origin=origin)
+    whole = filled(picture)
+    pixels, alphas = zip(
+        *in_threads(lambda at: _resized(whole.frame(at), size), range(len(picture.frames))),
+        strict=True,
+    )
+    calibration = picture.calibration and picture.calibration.resized(1 / shares[0], 1 / shares[1])
+    frames, missing = np.stack(pixels), None
+    if picture.missing is not None:
+        missing = np.stack(
+            [_by_area(each.astype(np.float32), size) >= 0.5 for each in picture.missing]
+        )
+        marker = calibration.no_data if calibration else None
+        frames[missing] = np.nan if marker is None else marker
+    new_alphas = None if picture.alpha is None else np.stack(alphas)
+    return picture.with_frames(
+        frames,
+        new_alphas,
+        dpi=dpi,
+        origin=origin,
+        calibration=calibration,
+        missing=missing,
+        given_range=None,
+    )
 
 
 def _resized(picture: Picture, size: Box) -> tuple[Array, Array | None]:
-    if picture.alpha is None and not picture.is_deep:
+    if picture.alpha is None and not picture.is_deep and picture.missing is None:
         return _lanczos(picture.pixels, size), None
     # Lanczos overshoots, which would put values into a measurement that were never measured.
     shrink = _by_area if picture.is_measurement else _lanczos
@@ -42,6 +63,11 @@ def _resized(picture: Picture, size: Box) -> tuple[Array, Array | None]:
         weights = picture.alpha / real(opaque)
         cover = shrink(weights, size)
         store_rounded(np.clip(cover, 0, 1).astype(np.float64) * opaque, alpha)
+        if picture.is_measurement:  # Its hidden values count too.
+            weights = cover = np.ones((), real)
+    if picture.missing is not None and picture.alpha is None:
+        weights, shrink = (~picture.missing[0]).astype(real), _by_area
+        cover = shrink(weights, size)
     for plane, out in zip(as_planes(picture.pixels), as_planes(pixels), strict=True):
         store_rounded(shrink(plane.astype(real) * weights, size) / np.maximum(cover, 1e-6), out)
     if alpha is not None and not picture.is_measurement:

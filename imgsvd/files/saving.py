@@ -2,12 +2,14 @@
 
 import errno
 import os
+import signal
 import stat
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NoReturn
 
 from imgsvd.errors import WriteError
 
@@ -28,7 +30,7 @@ class Destination:
         with _reported(path):
             self._target = _checked_target(path, overwrite, source)
 
-    def save(self, data: bytes) -> None:
+    def save(self, data: bytes, modified: float | None = None) -> None:
         """Write beside the file and rename, so that a failure leaves everything as it was."""
         # The name is not derived from the target's, which may already be as long as a name can be.
         draft = self._target.with_name(f".imgsvd-{os.urandom(8).hex()}.tmp")
@@ -39,6 +41,9 @@ class Destination:
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
+                if modified is not None:
+                    with suppress(OSError):  # Some drives keep no times.
+                        os.utime(draft, (modified, modified))
                 if self._overwrite:
                     draft.replace(self._target)
                 else:
@@ -48,9 +53,16 @@ class Destination:
                     draft.unlink()
 
 
-def stop_saving() -> None:
-    """Wait for a file that is being written, and let no other begin. For an abrupt exit."""
+def leave(status: int) -> NoReturn:
+    """End the process once no file is half written. An ordinary exit would wait for LAPACK."""
     _saving.acquire()
+    os._exit(status)
+
+
+def ending_signals() -> list[int]:
+    """Those of Ctrl-C, `kill` and a closed terminal that are not ignored, as under `nohup`."""
+    numbers = (getattr(signal, name, 0) for name in ("SIGINT", "SIGTERM", "SIGHUP"))
+    return [each for each in numbers if each and signal.getsignal(each) != signal.SIG_IGN]
 
 
 def _new_lock() -> None:

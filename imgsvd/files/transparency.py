@@ -1,24 +1,23 @@
-"""Alpha: making it straight, and replacing the colours that it hides."""
-
-import math
-from typing import Any
+"""Alpha: telling it from data, making it straight, and joining it to the colours."""
 
 import numpy as np
 
-from imgsvd.core.parallel import in_strips, in_threads
-from imgsvd.errors import ReadError
-from imgsvd.picture import Array, Picture, as_planes, opaque_value, store_rounded
-
-_COARSE_PIXELS = 250_000
+from imgsvd.core.parallel import in_strips
+from imgsvd.picture import Array, Picture, as_planes, full_scale, opaque_value, store_rounded
 
 
-def refuse_negative(alpha: Array) -> None:
-    """Lossy coding may undershoot a little. More than that is a fourth channel of data."""
-    if alpha.dtype.kind != "u" and (lowest := alpha.min()) < -0.1 * (alpha.dtype.kind == "f"):
-        raise ReadError(
-            f"Its last channel counts as alpha, but goes down to {lowest:g}. "
-            "Give one or three channels of data at a time."
-        )
+def can_be_alpha(samples: Array, *, is_declared: bool = False) -> bool:
+    """Whether the last channel is opacity. If not, it is a band of data like the others."""
+    last = samples[..., -1]
+    if samples.dtype in (bool, np.uint8) or (is_declared and samples.dtype.kind == "u"):
+        return True
+    low, high = last.min(), last.max()
+    if samples.dtype.kind == "f" and is_declared and low >= -0.1 and high <= 1.1:
+        return True
+    # Alpha is opaque somewhere, and no colour is brighter than that.
+    tops = [full_scale(samples.dtype), *([] if samples.dtype == np.uint16 else [255, 65535])]
+    fitting = [top for top in tops if 0.99 * top <= high <= top]
+    return bool(low >= 0 and fitting and (is_declared or samples.max() <= 1.1 * min(fitting)))
 
 
 def with_alpha(picture: Picture) -> Array:
@@ -49,62 +48,19 @@ def unpremultiply(pixels: Array, alpha: Array) -> None:
     in_strips(divide, pixels)
 
 
-def fill_hidden(pixels: Array, alpha: Array) -> None:
-    """Continue the visible colours smoothly under alpha 0, where detail would only cost rank."""
-    if alpha.all():
-        return
-    hidden = alpha == 0
-    if hidden.all():
-        pixels[...] = 0
-        return
-    # The fill has no fine detail, so a large picture's is worked out on a coarser grid.
-    step = math.ceil(math.sqrt(hidden.size / _COARSE_PIXELS))
-    real = np.dtype("f4" if pixels.itemsize <= 2 else "f8")
-    counts = _block_sums(~hidden, step, real)
-
-    def fill(plane: Array) -> None:
-        np.copyto(plane, 0, where=hidden)
-        coarse = _spread(_block_sums(plane, step, real), counts)
-        wide = _enlarge(coarse, step, slice(0, plane.shape[1]), axis=1)
-
-        def fill_strip(rows: slice) -> None:
-            if hidden[rows].any():
-                smooth = np.empty_like(plane[rows])
-                store_rounded(_enlarge(wide, step, rows, axis=0), smooth)
-                np.copyto(plane[rows], smooth, where=hidden[rows])
-
-        in_strips(fill_strip, plane)
-
-    in_threads(fill, as_planes(pixels), threads=1 if step == 1 else 3)
+def opacity(picture: Picture) -> Array | None:
+    """The first frame's alpha, in which missing values are transparent too."""
+    if picture.missing is None:
+        return picture.alpha
+    alpha = np.uint8(255) if picture.alpha is None else picture.alpha
+    return np.asarray(alpha * ~picture.missing[0])
 
 
-def _spread(sums: Array, counts: Array) -> Array:
-    """Each cell's mean or, for an empty cell, what a grid half as fine has there."""
-    means: Array = sums / np.maximum(counts, 1)
-    if counts.all():
-        return means
-    guess = _spread(_block_sums(sums, 2, sums.dtype), _block_sums(counts, 2, sums.dtype))
-    for axis, length in enumerate(sums.shape):
-        guess = _enlarge(guess, 2, slice(0, length), axis)
-    return np.where(counts > 0, means, guess)
-
-
-def _block_sums(plane: Array, step: int, real: np.dtype[Any]) -> Array:
-    for _ in range(2):
-        sums = plane[::step].astype(real)
-        for offset in range(1, step):
-            part = plane[offset::step]
-            sums[: len(part)] += part
-        plane = sums.T
-    return plane
-
-
-def _enlarge(coarse: Array, step: int, span: slice, axis: int) -> Array:
-    """Interpolate linearly along one axis, for the fine positions in `span`."""
-    last = coarse.shape[axis] - 1
-    positions = np.clip((np.arange(span.start, span.stop) + 0.5) / step - 0.5, 0, last)
-    below = positions.astype(np.intp)
-    share = np.expand_dims((positions - below).astype(coarse.dtype), 1 - axis)
-    start = coarse.take(below, axis)
-    result: Array = start + share * (coarse.take(np.minimum(below + 1, last), axis) - start)
-    return result
+def arranged(picture: Picture) -> tuple[Array, str]:
+    """Every frame with its alpha, in the source's own shape, and the letters of the axes."""
+    samples = with_alpha(picture.tall)
+    if not picture.stack:
+        return samples, "YXS"[: samples.ndim]
+    return picture.stack.arrangement.to_array(
+        samples.reshape(-1, picture.height, *samples.shape[1:])
+    )

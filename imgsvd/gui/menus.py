@@ -38,7 +38,8 @@ The menus list the other shortcuts."""
 _ABOUT = f"""imgsvd {__version__}
 Image compression by SVD and PCA.
 
-Samples: coffee by Rachel Michetti (CC0), Eileen Collins by NASA (public domain)."""
+Samples: coffee by Rachel Michetti (CC0), Eileen Collins by NASA (public domain),
+Indian Pines by Baumgardner, Biehl and Landgrebe, Purdue University (CC BY 3.0)."""
 
 
 class Menus:
@@ -68,7 +69,9 @@ class Menus:
                 help_menu, f"&{title}", partial(QMessageBox.about, window, title, text), always=True
             )
         self._add_toolbar()
-        document.watch(self._show_state, "picture", "asked.view", "asked.wants_jpeg")
+        document.watch(
+            self._show_state, "picture", "asked.view", "asked.wants_jpeg", "spans_frames"
+        )
         self._show_state()
 
     def _show_state(self) -> None:
@@ -78,6 +81,7 @@ class Menus:
         self._toolbar.setVisible(has_picture)
         for action in self._need_a_picture:
             action.setEnabled(has_picture)
+        self.jpeg.setEnabled(has_picture and not self._document.state.spans_frames)
 
     def _add(
         self,

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QToolButton, QWidget
 from imgsvd.bundled import resource
 from imgsvd.gui.widgets import STRETCH, action_button, column, configure, label, row
 
+CUBE = "Cube"
 SAMPLES = {
     "Coffee": "a photograph",
     "Astronaut": "a photograph",
@@ -16,8 +17,9 @@ SAMPLES = {
     "Tartan": "rank 2",
     "Diagonal": "full rank",
     "Noise": "nothing to gain",
+    CUBE: "200 bands",
 }
-_THUMBNAIL = 112
+_THUMBNAIL = 100
 
 
 class Welcome(QWidget):

@@ -78,6 +78,8 @@ class MainWindow(QMainWindow):
         self.workspace.canvas.frame_shown.connect(self.frame_shown)
         document.analysis_finished.connect(self.analysis_finished)
         document.watch(self._show_picture, "picture")
+        document.first_frame_read.connect(lambda: self._pages.setCurrentWidget(self.workspace))
+        document.reading.changed.connect(self._welcome_if_empty)
         self.opener.refused.connect(self._refuse)
         self.opener.batch_changed.connect(self._close_when_saved)
         self._welcome.chosen.connect(self.opener.open_sample)
@@ -96,6 +98,10 @@ class MainWindow(QMainWindow):
 
     def set_rank(self, rank: int) -> None:
         self.document.set_rank(rank)
+
+    def _welcome_if_empty(self) -> None:
+        if not (self.document.state.picture or self.document.reading.is_busy):
+            self._pages.setCurrentWidget(self._welcome)
 
     def _refuse(self, message: str) -> None:
         self.banner.warn(message)
@@ -157,7 +163,8 @@ class MainWindow(QMainWindow):
             self.banner.tell("The window will close when the export is finished.")
             event.ignore()
             return
-        self.workspace.rank_bar.play.setChecked(False)
+        for bar in (self.workspace.rank_bar, self.workspace.frame_bar):
+            bar.play.setChecked(False)
         self.sizes.cancel()
         for batch in self.findChildren(BatchDialog):
             batch.close()

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import shlex
 import shutil
 import signal
 import subprocess
@@ -125,7 +126,7 @@ def test_an_interruption_leaves_only_whole_files(folder, send, number):
         process.stdout.readline()
         send(process.pid, number)
         _, errors = process.communicate(timeout=60)
-    assert process.returncode == 130 and "Traceback" not in errors
+    assert process.returncode == 128 + number and "Traceback" not in errors
     shapes = [load(path).shape for path in output.iterdir()]
     assert 0 < len(shapes) < 40 and set(shapes) == {(700, 900, 3)}
 
@@ -145,3 +146,24 @@ def test_the_window_explains_a_missing_display_or_library(run):
     assert done.returncode == 1 and "needs a display" in done.stderr
     done = run([], QT_QPA_PLATFORM="absent")
     assert done.returncode == 1 and "apt-get install" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("redirection", "status"),
+    [(">/dev/full", 1), (">&- 2>&-", 0), ("2>/dev/full", 0), ("| true", 0)],
+)
+def test_an_output_that_fails_loses_no_work(photo, tmp_path, redirection, status):
+    (tmp_path / "in").mkdir()
+    for name in "abc":
+        Image.fromarray(photo).save(tmp_path / f"in/{name}.jpg")
+    line = f"{shlex.join(COMMAND)} compress in -o out {redirection}"
+    done = subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, len(list(tmp_path.glob("out/*")))) == (status, 3)
+    assert "Traceback" not in done.stderr
+
+
+def test_a_dash_makes_no_folder(photo_file, tmp_path):
+    done = subprocess.run(
+        [*COMMAND, "compress", photo_file, "-o", "-"], cwd=tmp_path, capture_output=True
+    )
+    assert done.returncode == 2 and not (tmp_path / "-").exists()

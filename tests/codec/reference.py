@@ -4,6 +4,7 @@ It is slow and checks nothing. It shows that the specification is complete and t
 """
 
 import io
+import lzma
 import re
 from pathlib import Path
 
@@ -86,28 +87,31 @@ class Packet:
             values[places] = ((high << shift) + low + 1) * (1 - 2 * signs)
         return values
 
-    def pool(self):
-        streams = [iter(self.stream(self.number())) for _ in range(28)]
+    def pool(self, count=28):
+        streams = [iter(self.stream(self.number())) for _ in range(count)]
         return lambda contexts: np.array([next(streams[each]) for each in contexts], int)
+
+
+def vectors(draw, count, length):
+    thresholds = np.array([first << octave for octave in range(14) for first in (24, 36)][:27])
+    i = np.arange(length)
+    e = 2**14 // (i // 4 + 1)
+    for t in range(1, count + 1):
+        a = 3 * e + sum(e[np.clip(i + by, 0, length - 1)] for by in range(-6, 7)) >> 1
+        q = draw((thresholds <= a[:, None]).sum(axis=1))
+        e += 256 * np.minimum(abs(q), 2**16) - e >> 1 + (t >= 10) + (t >= 30)
+        yield q @ cosine(length)
 
 
 def factors(source, height, width, channels, step):
     levels, packet = source.array("<f8", channels), Packet(source)
     counts = [packet.number() for _ in levels]
     draw = packet.pool()
-    thresholds = np.array([first << octave for octave in range(14) for first in (24, 36)][:27])
-
-    def vectors(count, length):
-        i = np.arange(length)
-        e = 2**14 // (i // 4 + 1)
-        for t in range(1, count + 1):
-            a = 3 * e + sum(e[np.clip(i + by, 0, length - 1)] for by in range(-6, 7)) >> 1
-            q = draw((thresholds <= a[:, None]).sum(axis=1))
-            e += 256 * np.minimum(abs(q), 2**16) - e >> 1 + (t >= 10) + (t >= 30)
-            yield q @ cosine(length)
 
     for level, count in zip(levels, counts, strict=True):
-        pairs = zip(list(vectors(count, height)), list(vectors(count, width)), strict=True)
+        pairs = zip(
+            list(vectors(draw, count, height)), list(vectors(draw, count, width)), strict=True
+        )
         start = np.full((height, width), level / step)
         yield sum((np.outer(u / np.linalg.norm(u), v) for u, v in pairs), start)
 
@@ -261,15 +265,80 @@ def patches(source, height, width, channels, step):
     return [restore(planes[n], planes[0], weights[n]) for n in each]
 
 
-def decode(data):
-    source = Bytes(data[6:-4])
-    _, width, height, channels, kind, _, coding, *_ = (source.varint() for _ in range(10))
-    for _ in range(4):
-        source.block()
-    dtype = "<" + ["u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f4", "f8"][kind]
+def picture(source, coding, dtype, height, width, channels):
     (low, high), (step,) = source.array(dtype, 2), source.array("<f4", 1)
     mixing = source.array("<i2", channels**2).reshape(channels, channels) / 2**14
     planes = {1: factors, 2: patches}[coding](source, height, width, channels, step)
     y = np.clip(step * np.stack(list(planes), axis=-1) @ mixing, -1, 1)
-    pixels = (low + (y + 1) * (high - low) / 2).squeeze()
-    return (pixels if kind >= 8 else np.rint(pixels)).astype(dtype)
+    return low + (y + 1) * (high - low) / 2
+
+
+def trellis(source, count, height, width):
+    (unit,), packet = source.array("<f4", 1), Packet(source)
+    table = np.cumsum(packet.stream(16 * count).reshape(count, 4, 4), axis=0)
+    down, across = (
+        (24 * np.arange(n)[:, None] // n >= (3, 8, 16)).sum(axis=1) for n in (height, width)
+    )
+    classes = table[:, down[:, None], across]
+    coded = classes[classes > 0]
+    runs = np.append(coded, np.zeros(-len(coded) % 256, int)).reshape(-1, 256)
+    draw, levels, states = packet.pool(80), np.zeros(runs.shape), np.zeros(len(runs), int)
+    following = np.array([[0, 5, 1, 6, 2, 4, 3, 7], [2, 7, 3, 4, 0, 6, 1, 5]])
+    for place in range(256):
+        q = draw(2 * runs[:, place] + states % 2)
+        levels[:, place], states = 2 * q - np.sign(q) * (states % 2), following[q % 2, states]
+    spectra = np.zeros(classes.shape)
+    spectra[classes > 0] = unit * levels.ravel()[: len(coded)]
+    return [(cosine(height).T @ each @ cosine(width))[..., None] for each in spectra]
+
+
+def maps(source, dtype, frames, height, width, channels):
+    low, high = source.array(dtype, 2)
+    basis, count, is_precise = (source.varint() for _ in range(3))
+    (step,), packet = source.array("<f4", 1), Packet(source.block())
+    means = step * packet.stream(frames) @ cosine(frames)
+    weights = np.eye(frames) if basis == 0 else cosine(frames)[:count]
+    if basis == 2:
+        weights = np.array([u / np.linalg.norm(u) for u in vectors(packet.pool(), count, frames)])
+    found = []
+    while len(found) < count:
+        rows, columns, sheet = source.varint(), source.varint(), source.block()
+        if not columns:
+            found += trellis(sheet, rows, height, width)
+            continue
+        cells = picture(
+            sheet, 2, "<f8" if is_precise else "<f4", rows * height, columns * width, channels
+        )
+        cells = cells.reshape(rows, height, columns, width, channels)
+        found += [cells[r, :: (-1) ** r, c, :: (-1) ** c] for r, c in np.ndindex(rows, columns)]
+    y = np.clip(weights.T @ np.reshape(found, (count, -1)) + means[:, None], -1, 1)
+    values = (y + 1) * (high - low) / 2
+    if spacing := source.array("<f8", 1)[0]:
+        for index, row in enumerate(values):
+            packet = packet if index % max(1, 2**22 // len(row)) else Packet(source.block())
+            row += spacing * packet.stream(len(row))
+    return np.clip(low + values, low, high).reshape(frames, height, width, channels)
+
+
+def decode(data):
+    source = Bytes(data[6:-4])
+    version, width, height, channels, kind, _, coding, *_ = (source.varint() for _ in range(10))
+    frames = source.varint() if version > 1 else 1
+    *_, apart, _ = [source.block() for _ in range(6 if version > 1 else 4)]
+    dtype = "<" + ["u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f4", "f8"][kind]
+    shape = height, width, channels
+    values = (
+        maps(source, dtype, frames, *shape)
+        if coding == 3
+        else picture(source, coding, dtype, *shape)
+    )
+    values = (values if kind >= 8 else np.rint(values)).astype(dtype)
+    if version > 1 and apart.getvalue():
+        filters = [{"id": lzma.FILTER_LZMA2, "dict_size": 1 << 22}]
+        marks, kept = (
+            lzma.decompress(apart.block().read(), lzma.FORMAT_RAW, None, filters) for _ in range(2)
+        )
+        places = np.flatnonzero(np.unpackbits(np.frombuffer(marks, "u1"), bitorder="little"))
+        pixels = values.reshape(-1, channels)
+        pixels[places] = np.frombuffer(kept, dtype).reshape(-1, channels)
+    return values.squeeze()

@@ -20,6 +20,7 @@ from tests.codec import reference
 GOLDEN = Path(__file__).parent / "golden"
 LOSSLESS = ["exact", "indexed"]
 SMALL = [*LOSSLESS, "factors", "factors-float", "patches", "patches-16bit", "patches-rank", "drawn"]
+SMALL += ["cube", "cube-bounded", "frames-alone", "cosines", "missing"]
 
 
 def golden(name):
@@ -35,6 +36,8 @@ def assert_as_recorded(name, pixels):
         expected = recorded[name]
     pixels = pixels[::13, ::13] if name == "bands" else pixels
     assert (pixels.shape, pixels.dtype) == (expected.shape, expected.dtype)
+    assert np.array_equal(np.isnan(pixels), np.isnan(expected))
+    pixels, expected = np.nan_to_num(pixels), np.nan_to_num(expected)
     level = 1e-5 * np.ptp(expected) if expected.dtype.kind == "f" else name not in LOSSLESS
     errors = np.abs(pixels.astype(float) - expected)
     assert errors.max() <= level
@@ -43,7 +46,7 @@ def assert_as_recorded(name, pixels):
 
 @pytest.mark.parametrize("name", [*SMALL, "bands"])
 def test_a_golden_file_decodes_as_it_always_has(name):
-    assert_as_recorded(name, decode(golden(name)).pixels)
+    assert_as_recorded(name, decode(golden(name)).values)
 
 
 @pytest.mark.parametrize("name", [*SMALL[2:], "bands"])
@@ -56,7 +59,7 @@ def test_the_blas_kernel_does_not_matter(tmp_path, kernel, threads):
     code = (
         "import sys, pathlib, numpy, imgsvd.codec as codec;"
         "files = pathlib.Path(sys.argv[1]).glob('*.isvd');"
-        "numpy.savez(sys.argv[2], **{f.stem: codec.decode(f.read_bytes()).pixels for f in files})"
+        "numpy.savez(sys.argv[2], **{f.stem: codec.decode(f.read_bytes()).values for f in files})"
     )
     settings = os.environ | {"OPENBLAS_CORETYPE": kernel, "OPENBLAS_NUM_THREADS": threads}
     out = tmp_path / "pixels.npz"
@@ -121,4 +124,4 @@ def test_a_picture_past_the_limit_is_refused_by_its_header():
 
 def test_a_newer_version_asks_for_an_upgrade():
     with pytest.raises(ReadError, match="Upgrade"):
-        decode(sealed(MAGIC + b"\2 whatever follows"))
+        decode(sealed(MAGIC + b"\3 whatever follows"))

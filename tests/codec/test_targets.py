@@ -17,6 +17,7 @@ from imgsvd.export.isvd import IsvdSearch
 from imgsvd.export.pipeline import prepare
 from imgsvd.export.target import Target
 from imgsvd.files.formats import ISVD
+from imgsvd.files.metadata.exif import ARTIST, Tags, text_entry
 from imgsvd.picture import Picture
 from imgsvd.progress import Cancelled, OpenEnded, unwatched
 
@@ -225,7 +226,13 @@ def test_deep_data_reaches_a_high_psnr(scene):
 @pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
 def test_alpha_and_metadata_are_kept(photo, dtype):
     alpha = (np.random.default_rng(0).random((30, 40)) * 3).astype(dtype)
-    picture = Picture(photo(30, 40), alpha, b"profile" * 50, b"Exif\0\0II", (300.0, 72.5))
+    picture = Picture(
+        photo(30, 40),
+        alpha,
+        b"profile" * 50,
+        Tags({ARTIST: text_entry("A. Painter")}).to_block(),
+        (300.0, 72.5),
+    )
     encoded = encode_target(picture, psnr=35)
     back = decode(encoded.data)
     assert read_header(encoded.data).has_alpha

@@ -89,10 +89,10 @@ def test_the_files_of_a_killed_worker_are_tried_again(put, tmp_path, monkeypatch
     names = [put(f"{number}.png").name for number in range(CORES + 2)]
     parent, real = os.getpid(), batch.read
 
-    def read(path):
+    def read(path, *choice):
         if os.getpid() != parent and path.name == "1.png":
             os.kill(os.getpid(), signal.SIGKILL)
-        return real(path)
+        return real(path, *choice)
 
     monkeypatch.setattr(batch, "read", read)
     results = written(tmp_path, tmp_path / "out", in_processes=True, overwrite=True)

@@ -93,13 +93,13 @@ def test_an_impossible_target_names_the_best_and_writes_nothing(photo, tmp_path)
 
 @pytest.mark.parametrize("target", [{"rank": 10}, {"energy": 0.99}, {"psnr": 26}])
 def test_only_the_components_needed_are_computed(tmp_path, monkeypatch, target):
-    pixels, counts, real = photograph(900, 1000), [], decompositions.decompose_picture
+    pixels, counts, real = photograph(900, 1000), [], decompositions.decompose_any
 
-    def recording(*arguments):
+    def recording(*arguments, **options):
         counts.append(arguments[3])
-        return real(*arguments)
+        return real(*arguments, **options)
 
-    monkeypatch.setattr(decompositions, "decompose_picture", recording)
+    monkeypatch.setattr(decompositions, "decompose_any", recording)
     report = imgsvd.compress(pixels, tmp_path / "out.npy", **target)
     exact = imgsvd.decompose(pixels)
     assert max(counts) <= max(32, 3 * report.rank)
@@ -194,8 +194,7 @@ def test_alpha_in_a_wide_type_keeps_its_numbers_and_its_meaning(photo, tmp_path,
         )
     imgsvd.compress(rgba, tmp_path / "a.webp", rank=203)
     assert np.array_equal(load(tmp_path / "a.webp")[..., 3], rgba[..., 3])
-    with pytest.raises(imgsvd.ReadError, match="counts as alpha"):
-        imgsvd.read(rgba - 100)
+    assert len(imgsvd.read(rgba - 100).frames) == 4
 
 
 def test_the_predicted_psnr_is_that_of_the_visible_pixels(photo, tmp_path):

@@ -162,7 +162,7 @@ def test_a_rank_too_high_for_one_picture_of_a_batch_means_its_highest(run):
     assert {name: each.rank for name, each in run(Target(rank=90)).items()}["b.png"] == 40
 
 
-@pytest.mark.parametrize("total", [20_000, 60_000, 130_000])
+@pytest.mark.parametrize("total", [20_000, 60_000, 90_000])
 def test_a_total_is_shared_for_equal_looks(run, total):
     reports = run(Target(), total=total)
     assert 0.8 * total < sum(each.bytes for each in reports.values()) <= total

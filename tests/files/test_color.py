@@ -7,7 +7,6 @@ import pytest
 from PIL import Image, ImageCms
 
 from imgsvd.core.view.packing import pack, unpack
-from imgsvd.errors import ReadError
 from imgsvd.files.color.screen import ColorTable, display_transform
 from imgsvd.files.conversion import conform
 from imgsvd.files.formats import AVIF, JPEG, PNG, TIFF, WEBP, libjxl
@@ -89,15 +88,20 @@ def test_display_p3_without_a_profile(format):
 
 @pytest.mark.parametrize(("transfer", "name"), [(16, "PQ"), (18, "HLG")])
 @pytest.mark.parametrize("format", ["PNG", "AVIF", "HEIC"])
-def test_hdr_is_refused_by_name(format, transfer, name):
-    with pytest.raises(ReadError, match=f"HDR.*{name}"):
-        opened(with_code_points(format, gradient(), 9, transfer))
+def test_hdr_is_tone_mapped_and_says_so(format, transfer, name):
+    # BT.2408's grey card, paper white and peak, as signals.
+    signals = {"PQ": (0, 0.38, 0.58, 0.75), "HLG": (0, 0.38, 0.75, 1)}[name]
+    greys = np.uint8(np.rint(255 * np.array(signals))).repeat(16)
+    picture = opened(with_code_points(format, np.tile(greys[:, None], (32, 1, 3)), 9, transfer))
+    black, card, paper, peak = picture.pixels[16, 8::16, 1]
+    assert black < 4 and abs(card - 100.0) < 6 and 215 < paper < 240 and peak > 250
+    assert f"HDR ({name}) tone-mapped" in picture.notes[0] and picture.icc is None
 
 
 def test_hdr_is_recognised_by_its_profiles_name():
     names = [name.encode("utf-16-be") for name in ("RGB built-in", "Rec. 2100 PQ")]
-    with pytest.raises(ReadError, match=r"HDR.*PQ"):
-        opened(by_pillow(gradient(), "PNG", icc_profile=wide_profile().replace(*names)))
+    picture = opened(by_pillow(gradient(), "PNG", icc_profile=wide_profile().replace(*names)))
+    assert "PQ" in picture.notes[0]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the wheel hides libjxl")

@@ -23,12 +23,12 @@ def files(pattern):
 
 
 def is_refused(path):
-    return "damaged" in path.parent.name or path.name.startswith("hdr_")
+    return "damaged" in path.parent.name
 
 
-def test_only_hdr_and_damaged_files_are_refused():
+def test_only_damaged_files_are_refused():
     for path in filter(is_refused, files("*/*")):
-        with pytest.raises(ReadError, match=f"{path.name}: .*(HDR|damaged)"):
+        with pytest.raises(ReadError, match=f"{path.name}: .*damaged"):
             read(path)
 
 
@@ -37,9 +37,10 @@ def test_every_valid_file_survives_a_lossless_export():
         if is_refused(path):
             continue
         picture = read(path)
+        picture = read(path, frame=0) if picture.unread else picture
         format = PNG if picture.pixels.dtype.kind == "u" else TIFF
         again = opened(encode(conform(picture, format), format))
-        assert np.array_equal(again.pixels, picture.pixels), path
+        assert np.array_equal(again.frames, picture.frames), path
         assert np.array_equal(again.alpha, picture.alpha), path
         assert (again.icc, again.exif) == (picture.icc, picture.exif), path
 

@@ -163,13 +163,13 @@ def test_a_deep_avif_animation_says_that_it_is_reduced():
     frames = np.stack([gradient(3, np.uint16, 1023), noise(3, np.uint16, 1023)])
     picture = opened(imagecodecs.avif_encode(frames, bitspersample=10, speed=10))
     assert mean_error(picture.pixels, gradient()) < 1
-    assert picture.notes == ("first of 2 frames", "10-bit values reduced to 8 bits")
+    assert picture.notes == ("10-bit values reduced to 8 bits",)
 
 
 def test_a_jpeg_xl_animation():
     picture = opened(imagecodecs.jpegxl_encode(np.stack([gradient(), noise()]), lossless=True))
     assert np.array_equal(picture.pixels, gradient())
-    assert picture.notes == ("first frame of an animation",)
+    assert np.array_equal(picture.frames[1], noise())
 
 
 @pytest.mark.parametrize(("kind", "channels"), [(2, 1), (3, 3), (5, 1), (6, 3)])

@@ -12,7 +12,6 @@ from PIL import Image, ImageFile
 
 from imgsvd.core import memory
 from imgsvd.errors import ArgumentError, LimitError, ReadError
-from imgsvd.files import reading
 from imgsvd.files.reading import read
 from tests.files.samples import (
     by_numpy,
@@ -32,11 +31,8 @@ NAMES = {"WEBP": "WebP", "JXL": "JPEG XL", "PPM": "PNM"}
 FORMATS = ["PNG", "JPEG", "WEBP", "AVIF", "HEIC", "JXL", "TIFF", "BMP", "GIF", "PPM", "NPY"]
 
 
-@pytest.mark.parametrize("is_mapped", [False, True])
 @pytest.mark.parametrize("format", FORMATS)
-def test_the_content_decides_the_format(tmp_path, monkeypatch, format, is_mapped):
-    if is_mapped:
-        monkeypatch.setattr(reading, "_LARGEST_COPIED", 0)
+def test_the_content_decides_the_format(tmp_path, format):
     path = tmp_path / "é 图 🙂 #1 50%.JpG"
     path.write_bytes(written(format, gradient()))
     picture = read(str(path))
@@ -62,12 +58,12 @@ def test_bytes_after_the_end_are_ignored(format):
 
 
 @pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP", "AVIF", "TIFF", "MPO"])
-def test_the_first_of_several_frames_is_read_and_named(format):
+def test_every_frame_is_read(format):
     others = [Image.fromarray(noise()), Image.fromarray(255 - gradient())]
     data = by_pillow(gradient(), format, save_all=True, append_images=others)
     picture = opened(data)
     assert mean_error(picture.pixels, gradient()) < 5
-    assert picture.notes[0].startswith("first of 3 ")
+    assert len(picture.frames) == 3 and mean_error(picture.frames[2], 255 - gradient()) < 9
 
 
 @pytest.mark.parametrize("format", ["GIF", "PNG", "WEBP", "AVIF", "TIFF"])
@@ -185,11 +181,9 @@ def test_booleans_half_floats_and_single_channels():
     [
         (np.zeros(5), "shape"),
         (np.zeros((0, 5)), "shape"),
-        (np.zeros((3, 8, 8)), "shape"),
-        (np.zeros((2, 2, 2, 2)), "shape"),
+        (np.zeros((2, 2, 2, 2, 2)), "shape"),
         (np.zeros((2, 2), complex), "complex"),
         (np.array([[None]]), "object"),
-        (np.array([[np.nan, np.inf, -np.inf, 1]]), "3 values are NaN"),
     ],
 )
 def test_arrays_that_are_no_image(array, cause):

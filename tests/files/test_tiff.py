@@ -89,18 +89,18 @@ def test_associated_alpha_is_made_straight():
 def test_an_unspecified_channel_is_no_alpha(photometric, kept):
     extras = ["unspecified"] * (4 - kept)
     picture = opened(by_tifffile(noise(4), photometric=photometric, extrasamples=extras))
-    assert np.array_equal(np.atleast_3d(with_alpha(picture)), noise(4)[..., :kept])
-    assert picture.notes == (f"only {kept} of 4 channels read",)
+    assert picture.alpha is None and np.array_equal(picture.frames, noise(4).transpose(2, 0, 1))
 
 
 @pytest.mark.parametrize(
     "kind", [{"imagej": True}, {"imagej": True, "truncate": True}, {"ome": True}]
 )
-def test_a_microscope_stack_gives_its_first_plane(kind):
+def test_a_microscope_stack_keeps_its_axes(kind):
     stack = np.random.default_rng(0).integers(0, 4096, (5, 2, 8, 9), np.uint16)
     picture = opened(by_tifffile(stack, metadata={"axes": "ZCYX"}, **kind))
     assert np.array_equal(picture.pixels, stack[0, 0])
-    assert picture.notes == ("first of 10 pages",)
+    assert np.array_equal(picture.frames, stack.reshape(10, 8, 9))
+    assert picture.stack.arrangement.axes == "ZCYX"
 
 
 def test_a_preview_is_not_the_picture():
@@ -118,7 +118,7 @@ def test_a_preview_is_not_the_picture():
         (noise(), {"extratags": [(50706, "B", 4, (1, 4, 0, 0))]}, "camera raw"),
         (noise(), {"photometric": "cielab", "compression": "jpeg"}, "Lab with JPEG"),
         (noise(1).astype(np.complex64), {}, "complex64"),
-        (np.float32([[np.nan, 1]]), {}, "1 value is NaN"),
+        (noise(4, np.int8), {"photometric": "separated"}, "Signed CMYK"),
     ],
 )
 def test_what_is_no_picture_is_refused_by_name(samples, options, cause):

@@ -10,6 +10,7 @@ from PIL import Image
 from imgsvd.errors import ArgumentError, WriteError
 from imgsvd.files.conversion import conform, conform_pixels
 from imgsvd.files.formats import AVIF, ISVD, JPEG, NPY, NPZ, PNG, TIFF, WEBP, format_for, png_writer
+from imgsvd.files.raster import Raster, to_picture
 from imgsvd.files.reading import read
 from imgsvd.files.transparency import with_alpha
 from imgsvd.picture import Picture
@@ -47,7 +48,10 @@ def test_every_type_comes_back_exactly(format, channels, dtype):
 @pytest.mark.parametrize("window", [np.s_[:], np.s_[:1], np.s_[:, :1]])
 def test_png_is_exact_for_an_independent_decoder(channels, dtype, window):
     for samples in (noise(channels, dtype)[window], gradient(channels, dtype)[window]):
-        assert np.array_equal(through_pypng(encode(read(samples), PNG)), np.atleast_3d(samples))
+        assert np.array_equal(
+            through_pypng(encode(to_picture(Raster(samples, is_shared=True)), PNG)),
+            np.atleast_3d(samples),
+        )
 
 
 @pytest.mark.parametrize("kind", range(5))

@@ -21,7 +21,8 @@ def position(plot, x, y):
 
 def open_tab(user, kind):
     tab = user.window.findChild(kind)
-    user.window.workspace.panel.tabs.setCurrentWidget(tab)
+    tabs = user.window.workspace.panel.tabs
+    tabs.setCurrentWidget(tab if tabs.indexOf(tab) >= 0 else tab.parent())
     return tab
 
 

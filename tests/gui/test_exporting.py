@@ -238,3 +238,25 @@ def test_a_batch_is_edited_and_fits_a_total(user, folder, photo_file):
     user.wait(lambda: "4 files written" in batch.summary.text())
     assert 40_000 < sum(path.stat().st_size for path in folder.glob("compressed/*")) <= 50_000
     assert batch.show_button.isEnabled()
+
+
+def test_an_added_suffix_replaces_nothing_unasked(loaded, tmp_path):
+    (path := tmp_path / "holiday.png").write_bytes(b"precious")
+    for answer in ("No", "Yes"):
+        assert path.read_bytes() == b"precious"
+        loaded.click(export_dialog(loaded, "PNG").save_button)
+        button = getattr(QMessageBox.StandardButton, answer)
+        QTimer.singleShot(
+            0, lambda button=button: loaded.dialog(QMessageBox).button(button).click()
+        )
+        loaded.save_as(tmp_path / "holiday")
+    assert path.read_bytes() != b"precious"
+
+
+def test_a_measurement_goes_to_8_bits_with_the_black_and_white_on_screen(user, deep_file, tmp_path):
+    user.open(deep_file)
+    user.type_into(user["white_box"], "1400")
+    save(user, export_dialog(user, "JPEG"), tmp_path / "out.jpg")
+    black = user.document.state.asked.levels[0]
+    expected = np.clip((np.load(deep_file) - black) / (1400 - black), 0, 1) * 255
+    assert np.abs(load(tmp_path / "out.jpg") - expected).mean() < 6

@@ -47,7 +47,7 @@ def test_cancel_keeps_the_preview_and_a_rank_beyond_it_resumes(user, large_file)
 
 def test_a_slow_first_image_never_replaces_the_second(user, photo, photo_file):
     release = threading.Event()
-    user.document.open(lambda: release.wait() and imgsvd.read(photo[:9, :9]), "slow")
+    user.document.open(lambda _: release.wait() and imgsvd.read(photo[:9, :9]), "slow")
     user.window.open(photo_file)
     release.set()
     user.settle()

@@ -29,7 +29,9 @@ def paths(photo, photo_file, deep_file, tmp_path):
     }
     for name, pixels in pictures.items():
         Image.fromarray(pixels).save(tmp_path / name)
+    np.save(tmp_path / "stack.npy", np.stack([np.roll(photo[:60, :80, 0], n, 1) for n in range(9)]))
     return [
+        tmp_path / "stack.npy",
         photo_file,
         deep_file,
         tmp_path / "missing.png",
@@ -42,7 +44,9 @@ def check_nothing_is_stale(user):
     user.settle()
     document, frame = user.document, user.canvas.frame
     shown, scene = document.state.decomposition, frame.request.scene
-    assert shown.picture is document.state.picture is scene.original and scene.result is shown
+    assert scene.result is shown and np.array_equal(
+        scene.original.pixels, document.state.frame.pixels
+    )
     assert (shown.method, shown.color) == (document.state.asked.method, document.state.asked.color)
     assert (user["method_box"].currentData(), user["colour_box"].currentData()) == (
         shown.method,
@@ -95,8 +99,11 @@ def test_random_use_ends_with_the_right_picture(user, paths, tmp_path, caplog):
         lambda: user.drag(user.canvas, point(user.canvas), point(user.canvas)): 2,
         lambda: user.wheel(QPointF(point(user.canvas)), rng.randint(-5, 5)): 3,
         lambda: user.press(rng.choice(keys)): 10,
-        lambda: user["method_box"].setCurrentIndex(rng.randrange(3)): 2,
-        lambda: user["colour_box"].setCurrentIndex(rng.randrange(2)): 1,
+        lambda: user["method_box"].setCurrentIndex(rng.randrange(user["method_box"].count())): 2,
+        lambda: (
+            user["colour_box"].isEnabled() and user["colour_box"].setCurrentIndex(rng.randrange(2))
+        ): 1,
+        lambda: user["frame_slider"].setValue(rng.randrange(9)): 3,
         lambda: user.document.set_energy(1 - 10 ** -rng.uniform(0.1, 5)): 1,
         lambda: window.workspace.panel.tabs.setCurrentIndex(rng.randrange(3)): 2,
         lambda: window.resize(rng.randint(1000, 1500), rng.randint(600, 900)): 1,
@@ -122,7 +129,7 @@ def test_random_use_ends_with_the_right_picture(user, paths, tmp_path, caplog):
             if is_factors
             else imgsvd.read(path).pixels.shape
         )
-        assert tuple(shape[:2]) == saved[path]
+        assert saved[path] in (tuple(shape[:2]), tuple(shape[1:3]))
 
 
 def test_memory_is_level_after_fifty_images(user, tmp_path):

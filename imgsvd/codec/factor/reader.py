@@ -5,6 +5,7 @@ of the nearby frequencies in the components before it.
 """
 
 import struct
+from itertools import product
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def cosine_transform(rows: Array, inverse: bool, checkpoint: Checkpoint) -> Arra
     return result
 
 
-def _read_side(streams: StreamReader, count: int, length: int, checkpoint: Checkpoint) -> Array:
+def read_side(streams: StreamReader, count: int, length: int, checkpoint: Checkpoint) -> Array:
     numbers = np.empty((count, length), np.int32)
     expectation = Expectation(length)
     for row in numbers:
@@ -80,13 +81,22 @@ def read_factors(
     bits = BitReader(reader.rest())
     counts = [bits.number(min(height, width) + 1) for _ in levels]
     total = sum(counts) * (height + width)
-    require_memory(20 * total + height * width * len(levels) * header.dtype.itemsize, "Decoding it")
+    # A cosine transform needs about 100 bytes for each value of one row.
+    require_memory(
+        20 * total
+        + 100 * max(height, width) * bool(total)
+        + height * width * len(levels) * header.dtype.itemsize,
+        "Decoding it",
+    )
     streams = StreamReader(bits, CONTEXTS, total)
     require(streams.count == total, "the factors do not match the header")
     factors = []
     for count in counts:
+        if not count:
+            factors.append([np.empty((0, side), limits.working_type) for side in (height, width)])
+            continue
         left, right = (
-            cosine_transform(_read_side(streams, count, length, checkpoint), True, checkpoint)
+            cosine_transform(read_side(streams, count, length, checkpoint), True, checkpoint)
             for length in (height, width)
         )
         norms = np.linalg.norm(left, axis=1, keepdims=True)
@@ -95,11 +105,12 @@ def read_factors(
     streams.finish()
     pixels = np.empty(header.shape, header.dtype)
 
-    def fill(rows: slice) -> None:
+    def fill(area: tuple[slice, slice]) -> None:
         checkpoint()
-        channels = np.array([left[:, rows].T @ right for left, right in factors])
+        channels = np.array([left[:, area[0]].T @ right[:, area[1]] for left, right in factors])
         channels += (levels / mixing.step)[:, None, None].astype(channels.dtype)
-        mixing.to_pixels(channels, limits, pixels[rows])
+        mixing.to_pixels(channels, limits, pixels[area])
 
-    in_threads(fill, strips(height, max(STRIP_PIXELS // width, min(max(counts), 64))))
+    rows = strips(height, max(STRIP_PIXELS // width, min(max(counts), 64)))
+    in_threads(fill, product(rows, strips(width, 4 * STRIP_PIXELS)))
     return pixels

@@ -64,7 +64,7 @@ def _is_worth_coding(channel: _Channel, index: int, step: float) -> bool:
     return bool(saved > BIT_PRICE * _BITS_A_NUMBER * numbers and size > 2)
 
 
-def _write_side(
+def write_side(
     streams: StreamWriter, rows: Array, never_empty: bool, checkpoint: Checkpoint
 ) -> Array:
     numbers = np.empty(rows.shape)
@@ -93,7 +93,7 @@ def _write_channel(
             break
     # Scaled by its singular value, every number of a vector costs the same error.
     scaled = channel.left[kept] * (channel.values[kept, None] / step)
-    left = _write_side(streams, scaled, True, checkpoint)
+    left = write_side(streams, scaled, True, checkpoint)
     left /= np.linalg.norm(left, axis=1, keepdims=True)
     # The right side is fitted to the left as it was rounded, which undoes part of the rounding.
     gram = left @ left.T
@@ -101,7 +101,7 @@ def _write_channel(
     checkpoint()
     weights = np.linalg.solve(gram, left @ channel.left.T * (channel.values / step))
     checkpoint()
-    _write_side(
+    write_side(
         streams, np.clip(weights @ channel.right, -LARGEST / 2, LARGEST / 2), False, checkpoint
     )
     return len(kept), streams

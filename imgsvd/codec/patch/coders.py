@@ -11,6 +11,7 @@ from imgsvd.codec.patch.restoration import fit_weights
 from imgsvd.codec.patch.writer import StoredBasis, write_bands, write_settings
 from imgsvd.codec.samples import Mixing, Range
 from imgsvd.core.decomposition import Decomposition
+from imgsvd.core.filling import filled
 from imgsvd.core.memory import require_memory
 from imgsvd.core.parallel import single_threaded_blas
 from imgsvd.picture import Array
@@ -29,6 +30,7 @@ _REUSE = 0.8
 class Tools:
     is_lapped: bool = True
     is_restored: bool = True
+    zero_bias: float = 0
 
 
 class CosineCoder:
@@ -84,7 +86,7 @@ class CosineCoder:
             self._layers = analyse(
                 self._planes(), step, self._tools.is_lapped, bases, self._checkpoint
             )
-        bands = write_bands(self._layers, step, self._checkpoint)
+        bands = write_bands(self._layers, step, self._tools.zero_bias, self._checkpoint)
         if is_stale and self._tools.is_restored and step >= _FINEST_RESTORED:
             self._fit_restoration(bands, step)
         start = self._limits.to_bytes() + Mixing(step, self._matrix).to_bytes()
@@ -104,7 +106,7 @@ class LearnedCoder(CosineCoder):
     ):
         matrix = Mixing.storable(decomposition.axes)
         super().__init__(
-            decomposition.picture.pixels, limits, matrix, Tools(False, False), checkpoint
+            filled(decomposition.picture).pixels, limits, matrix, Tools(False, False), checkpoint
         )
         self._decomposition, self._counts = decomposition, decomposition.kept(rank)
 

@@ -6,8 +6,10 @@ sum is kept, and a new rank only adds or subtracts the components that changed.
 
 import numpy as np
 
+from imgsvd.core.across_frames import StackDecomposition
 from imgsvd.core.color import mix
 from imgsvd.core.decomposition import Decomposition
+from imgsvd.core.filling import filled
 from imgsvd.core.parallel import in_threads, strips
 from imgsvd.core.view.packing import Levels, stretch
 from imgsvd.core.view.viewport import Span, Viewport
@@ -23,7 +25,7 @@ class Renderer:
     """Frames of one decomposition in one viewport. For one thread at a time."""
 
     def __init__(self, decomposition: Decomposition, viewport: Viewport) -> None:
-        self.decomposition, self.viewport = decomposition, viewport
+        self.decomposition, self.viewport, self.frame = decomposition, viewport, 0
         self._factors = [
             decomposition.layout.resized(decomposition.picture, channel, viewport)
             for channel in decomposition.channels
@@ -58,6 +60,38 @@ class Renderer:
         self._kept = kept
 
 
+class StackRenderer:
+    """A frame at rank k is k weights times k maps, which are resized once."""
+
+    def __init__(self, decomposition: StackDecomposition, viewport: Viewport) -> None:
+        self.decomposition, self.viewport, self.frame = decomposition, viewport, 0
+        self._mean = viewport.shrink(decomposition.mean)
+        self._maps = np.empty((0, self._mean.size), np.float32)
+        self._ready = 0
+
+    def pixels(self, rank: int, levels: Levels) -> Array:
+        return stretch(self.planes(rank), levels)
+
+    def planes(self, rank: int) -> Array:
+        left, right = self.decomposition.sides(rank)
+        if rank > len(self._maps):
+            room = np.empty(
+                (min(2 * rank, self.decomposition.max_rank), self._mean.size), right.dtype
+            )
+            room[: self._ready], self._maps = self._maps[: self._ready], room
+        for index in range(self._ready, rank):
+            values = right[index].reshape(self.decomposition.picture.pixels.shape)
+            self._maps[index], self._ready = self.viewport.shrink(values).ravel(), index + 1
+        total = (left[:, self.frame] @ self._maps[:rank]).reshape(self._mean.shape)
+        return np.asarray(total + self._mean.astype(total.dtype))
+
+
+def renderer_for(decomposition: Decomposition, viewport: Viewport) -> Renderer | StackRenderer:
+    if isinstance(decomposition, StackDecomposition):
+        return StackRenderer(decomposition, viewport)
+    return Renderer(decomposition, viewport)
+
+
 def _add_product(total: Array, left: Array, right: Array) -> None:
     if len(left) == 1:
         # numpy multiplies a column by a row without BLAS, several times as slowly.
@@ -74,16 +108,28 @@ def pixel_errors(planes: Array, original: Array, picture: Picture) -> Array:
 
 
 def pooled_errors(
-    decomposition: Decomposition, rank: int, viewport: Viewport, progress: Progress
+    decomposition: Decomposition, rank: int, viewport: Viewport, progress: Progress, frame: int = 0
 ) -> Array:
     """The mean squared error of the full-size pixels under each pixel of the view."""
-    picture, down, across = decomposition.picture, viewport.rows, viewport.columns
+    picture, down, across = (
+        filled(decomposition.picture.frame(frame)),
+        viewport.rows,
+        viewport.columns,
+    )
     columns = slice(across.start, min(across.stop, picture.width))
     narrow = Span(0, across.stop - across.start, across.size)
 
+    whole = (
+        decomposition.frame_at(rank, frame)
+        if isinstance(decomposition, StackDecomposition)
+        else None
+    )
+
     def pooled(rows: slice) -> Array:
         progress(rows.start / picture.height)
-        planes = decomposition.planes(rank, rows, columns)
+        planes = (
+            decomposition.planes(rank, rows, columns) if whole is None else whole[:, rows, columns]
+        )
         original = as_planes(picture.pixels[rows, columns])
         return narrow.shrink(pixel_errors(planes, original, picture).T).T
 

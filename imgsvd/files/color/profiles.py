@@ -19,14 +19,21 @@ _NO_OPTIMIZATION, _BLACK_POINT_COMPENSATION = 0x0100, 0x2000
 # The code points of ITU-T H.273, which PNG, AVIF, HEIC and JPEG XL share.
 _SRGB_PRIMARIES = 1
 _D65 = (0.3127, 0.3290)
-_PRIMARIES = {
+Chromaticities = tuple[tuple[float, float], ...]
+"""x and y of white, red, green and blue."""
+PRIMARIES: dict[int, Chromaticities] = {
     _SRGB_PRIMARIES: (_D65, (0.640, 0.330), (0.300, 0.600), (0.150, 0.060)),
+    4: ((0.310, 0.316), (0.670, 0.330), (0.210, 0.710), (0.140, 0.080)),  # NTSC
+    5: (_D65, (0.640, 0.330), (0.290, 0.600), (0.150, 0.060)),  # PAL
+    **dict.fromkeys((6, 7), (_D65, (0.630, 0.340), (0.310, 0.595), (0.155, 0.070))),  # SMPTE C
+    22: (_D65, (0.630, 0.340), (0.295, 0.605), (0.155, 0.077)),  # EBU 3213
     9: (_D65, (0.708, 0.292), (0.170, 0.797), (0.131, 0.046)),  # BT.2020
     11: ((0.314, 0.351), (0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),  # cinema P3
     12: (_D65, (0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),  # Display P3
 }
 _GAMMAS = {4: 2.2, 5: 2.8, 8: 1.0, 17: 2.6}
-_HDR_TRANSFERS = {16: "PQ", 18: "HLG"}
+_ADOBE_RGB = (_D65, (0.640, 0.330), (0.210, 0.710), (0.150, 0.060))
+HDR_TRANSFERS = {16: "PQ", 18: "HLG"}
 
 
 def hdr_refusal(kind: str) -> ReadError:
@@ -37,32 +44,38 @@ def hdr_refusal(kind: str) -> ReadError:
 
 
 def profile_for_code_points(primaries: int, transfer: int, *, is_grey: bool) -> bytes | None:
-    """The profile that says what these code points do, or None for sRGB. Refuses HDR."""
-    refuse_hdr_transfer(transfer)
-    if is_grey or primaries not in _PRIMARIES:
-        primaries = _SRGB_PRIMARIES
-    gamma = _GAMMAS.get(transfer)
-    if gamma:
-        return _build_profile(None if is_grey else primaries, gamma=gamma)
-    if primaries == _SRGB_PRIMARIES:
-        return None
+    """The profile that says what these code points do, or None for sRGB."""
     # Viewers show the video curves (BT.709 and its kin) as sRGB's, and so do we.
-    return _build_profile(primaries, transferfunction=_curve(np.linspace(0, 1, 256)))
+    return profile_for(PRIMARIES.get(primaries), _GAMMAS.get(transfer), is_grey=is_grey)
 
 
-def refuse_hdr_transfer(transfer: int) -> None:
-    if transfer in _HDR_TRANSFERS:
-        raise hdr_refusal(_HDR_TRANSFERS[transfer])
+def profile_for(
+    corners: Chromaticities | None, gamma: float | None, *, is_grey: bool
+) -> bytes | None:
+    """What is None is as in sRGB. So is the result, if both are."""
+    srgb = PRIMARIES[_SRGB_PRIMARIES]
+    is_usual = is_grey or corners is None or np.allclose(corners, srgb, atol=0.002)
+    if gamma:
+        return _build_profile(None if is_grey else corners or srgb, gamma=gamma)
+    return (
+        None
+        if is_usual
+        else _build_profile(corners, transferfunction=_curve(np.linspace(0, 1, 256)))
+    )
 
 
-def refuse_hdr_profile(icc: bytes) -> None:
+def adobe_rgb() -> bytes:
+    return _build_profile(_ADOBE_RGB, gamma=563 / 256)
+
+
+def hdr_code_points(icc: bytes) -> tuple[int, int] | None:
+    """The primaries and transfer of a PQ or HLG profile."""
     if code_points := _tag(icc, b"cicp")[8:10]:
-        refuse_hdr_transfer(code_points[-1])
+        return (code_points[0], code_points[-1]) if code_points[-1] in HDR_TRANSFERS else None
     # Older HDR profiles say so only in their name, which may be in UTF-16.
-    elif named := re.search(
-        rb"(?:2100|2020|P3)\b.*(?<![A-Za-z])(PQ|HLG)", _tag(icc, b"desc").replace(b"\0", b"")
-    ):
-        raise hdr_refusal(named[1].decode())
+    name = _tag(icc, b"desc").replace(b"\0", b"")
+    named = re.search(rb"(2100|2020|P3)\b.*(?<![A-Za-z])(PQ|HLG)", name)
+    return (12 if named[1] == b"P3" else 9, 16 if named[2] == b"PQ" else 18) if named else None
 
 
 @lru_cache(maxsize=8)
@@ -99,7 +112,7 @@ def grey_profile_as_rgb(icc: bytes) -> bytes:
     """An RGB profile under which equal channels look as the grey profile says."""
     ramp = np.linspace(0, 65535, 256).astype(np.uint16).reshape(1, -1, 1)
     shown = to_srgb(ramp, icc, "gray")[0, :, 1] / 65535
-    return _build_profile(_SRGB_PRIMARIES, transferfunction=_curve(shown))
+    return _build_profile(PRIMARIES[_SRGB_PRIMARIES], transferfunction=_curve(shown))
 
 
 def inks_to_srgb(inks: Array, icc: bytes | None) -> Array:
@@ -151,13 +164,13 @@ def _curve(values: Array) -> Array:
     return table
 
 
-def _build_profile(primaries: int | None, **curve: Any) -> bytes:
+def _build_profile(primaries: Chromaticities | None, **curve: Any) -> bytes:
     import imagecodecs
 
     if primaries is None:
         icc = imagecodecs.cms_profile("gray", whitepoint=(*_D65, 1.0), **curve)
     else:
-        white, *corners = _PRIMARIES[primaries]
+        white, *corners = primaries
         xyy = [value for corner in corners for value in (*corner, 1.0)]
         icc = imagecodecs.cms_profile("rgb", whitepoint=(*white, 1.0), primaries=xyy, **curve)
     # A fixed date in place of the present, so that exports repeat byte for byte.

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from imgsvd.core.parallel import CORES
-from imgsvd.files.color import profiles
 from imgsvd.files.content import Content, check_size, stream
-from imgsvd.files.formats.avif_boxes import rebuild
+from imgsvd.files.formats import av1
+from imgsvd.files.formats.avif_boxes import plays_of, rebuild, with_plays
 from imgsvd.files.formats.record import Format, Mode, is_color
 from imgsvd.files.metadata import boxes, exif
 from imgsvd.files.raster import Raster, oriented
@@ -19,31 +19,32 @@ from imgsvd.picture import Array, Picture
 
 # EXIF's orientation for each number of quarter turns to the left.
 _TURNS = (1, 8, 3, 6)
+_UNSPECIFIED = 2
 
 
 def read(content: Content) -> Raster:
     item = boxes.PrimaryItem(content)
-    profiles.refuse_hdr_transfer(item.code_points()[1])
     if boxes.find(content, b"moov"):
-        raster = _read_first_frame(content)
+        raster = _read_animation(content)
         if _bits(item) > 8:
             raster.notes.append(f"{_bits(item)}-bit values reduced to 8 bits")
     else:
         raster = _read_still(content, item)
-    raster.code_points = item.code_points()
+    raster.code_points, raster.extras = item.code_points(), item.extras()
+    if not {*raster.code_points} - {0, _UNSPECIFIED}:
+        streams = (item.data_of(number) for number, kind in item.items() if kind == b"av01")
+        raster.code_points = av1.code_points(next(streams, b"")) or raster.code_points
     return raster
 
 
-def _read_first_frame(content: Content) -> Raster:
+def _read_animation(content: Content) -> Raster:
     """Through Pillow, since imagecodecs crashes when asked for one frame of several."""
     from PIL.AvifImagePlugin import AvifImageFile
 
-    from imgsvd.files.pillow_images import from_image
+    from imgsvd.files.pillow_images import from_animation
 
     image = AvifImageFile(stream(content))
-    raster = from_image(image)
-    raster.note_first_of(image.n_frames, "frames")
-    return raster
+    return from_animation(image, image.n_frames, plays_of(content))
 
 
 def _read_still(content: Content, item: boxes.PrimaryItem) -> Raster:
@@ -61,7 +62,7 @@ def _read_still(content: Content, item: boxes.PrimaryItem) -> Raster:
         samples = oriented(samples, 2 if mirror[0] & 1 else 4)
     raster = Raster(samples, bits=bits, orientation=1, icc=item.profile())
     raster.tags = exif.read_boxed_tags(item.attachment(b"Exif"))
-    raster.tags.notice_xmp(item.attachment(b"mime"))
+    raster.tags.add_xmp(item.attachment(b"mime"))
     return raster
 
 
@@ -72,9 +73,17 @@ def write(picture: Picture, quality: int, full_chroma: bool, for_eye: bool = Tru
     from PIL import AvifImagePlugin, Image
 
     file = io.BytesIO()
-    Image.fromarray(with_alpha(picture)).save(
+    first, *others = (
+        Image.fromarray(with_alpha(picture.frame(at))) for at in range(len(picture.frames))
+    )
+    first.save(
         file,
         AvifImagePlugin.AvifImageFile.format,
+        save_all=bool(others),
+        append_images=others,
+        duration=[max(1, each) for each in picture.stack.arrangement.timing]
+        if picture.stack
+        else 0,
         quality=quality,
         subsampling="4:0:0" if picture.channels == 1 else "4:4:4" if full_chroma else "4:2:0",
         advanced={"alpha:lossless": "1"} | ({} if for_eye else {"tune": "psnr"}),
@@ -82,7 +91,11 @@ def write(picture: Picture, quality: int, full_chroma: bool, for_eye: bool = Tru
         exif=exif.tags_to_write(picture, with_dpi=True).to_block(),
         xmp=picture.xmp,
     )
-    return file.getvalue()
+    return (
+        with_plays(file.getvalue(), picture.stack.arrangement.plays)
+        if picture.stack
+        else file.getvalue()
+    )
 
 
 def _write_10_bits(picture: Picture, quality: int, full_chroma: bool) -> bytes:
@@ -132,6 +145,7 @@ AVIF = Format(
     repack=rebuild,
     has_quality=True,
     default_look=70,
+    holds_frames=True,
     holds_deep_pictures=True,
     hint="Smaller still. Opens in current browsers.",
     working_memory=16,

@@ -1,6 +1,7 @@
 """Building an AVIF file anew around the coded picture of another."""
 
 import struct
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from imgsvd.files.metadata import boxes, exif
@@ -23,7 +24,11 @@ class _Item:
 def rebuild(content: bytes, picture: Picture) -> bytes | None:
     """The main picture with its tiles and alpha, under the profile and metadata of `picture`."""
     if boxes.find(content, b"moov"):
-        return None
+        # An animation is not rebuilt, so it serves only if it has nowhere to keep anything.
+        whole = [_box(kind, content[body]) for kind, body in boxes.boxes(content)]
+        has_notes = any(word in content for word in (b"Exif", b"mime", b"udta", b"uuid"))
+        is_plain = all(box[4:8] in (b"ftyp", b"meta", b"moov", b"mdat") for box in whole)
+        return b"".join(whole) if is_plain and not has_notes else None
     source = boxes.PrimaryItem(content)
     types, links, wanted = dict(source.items()), list(source.references()), [source.id]
     for kind, item, targets in links:
@@ -59,6 +64,47 @@ def rebuild(content: bytes, picture: Picture) -> bytes | None:
     head = _box(b"ftyp", b"avif", bytes(4), b"avifmif1miaf")
     start = len(head) + len(_meta(items, kept, 0)) + 8
     return head + _meta(items, kept, start) + _box(b"mdat", *(item.data for item in items))
+
+
+def _tracks(content: bytes) -> Iterator[tuple[slice, int]]:
+    """Where each track's whole duration is stored, and how long one play of it lasts."""
+    for kind, movie in boxes.boxes(content):
+        for track in (
+            (
+                body
+                for name, body in boxes.boxes(content[: movie.stop], movie.start)
+                if name == b"trak"
+            )
+            if kind == b"moov"
+            else ()
+        ):
+            edits = boxes.find(content[track], b"edts", b"elst")
+            header = next(
+                body for name, body in boxes.boxes(content, track.start) if name == b"tkhd"
+            )
+            start, size = (
+                (header.start + 28, 8) if content[header.start] else (header.start + 20, 4)
+            )
+            if edits and edits[3] & 1:  # It repeats.
+                yield slice(start, start + size), int.from_bytes(edits[8 : 16 if edits[0] else 12])
+
+
+def plays_of(content: bytes) -> int:
+    """Pillow neither reads nor writes it."""
+    for whole, once in _tracks(content):
+        return (
+            0
+            if not content[whole].strip(b"\xff") or not once
+            else -(-int.from_bytes(content[whole]) // once)
+        )
+    return int(b"elst" in content)
+
+
+def with_plays(content: bytes, plays: int) -> bytes:
+    result = bytearray(content)
+    for whole, once in _tracks(content) if plays else ():
+        result[whole] = (once * plays).to_bytes(whole.stop - whole.start)
+    return bytes(result)
 
 
 def _box(kind: bytes, *parts: bytes) -> bytes:

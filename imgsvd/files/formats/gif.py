@@ -1,12 +1,12 @@
 """GIF, through Pillow."""
 
-import io
 import struct
 
 import numpy as np
 
 from imgsvd.files.content import Content, check_size
 from imgsvd.files.formats import palettes
+from imgsvd.files.formats.animation import changed_areas
 from imgsvd.files.formats.record import Format, Mode
 from imgsvd.files.raster import Raster
 from imgsvd.picture import Picture
@@ -15,40 +15,57 @@ from imgsvd.picture import Picture
 def read(content: Content) -> Raster:
     from PIL.GifImagePlugin import GifImageFile
 
-    from imgsvd.files.pillow_images import from_image, open_strictly
+    from imgsvd.files.pillow_images import from_animation, open_strictly
 
     width, height = struct.unpack_from("<HH", content, 6)
     check_size(width, height, 4)
     image = open_strictly(GifImageFile, content)
-    raster = from_image(image)
-    raster.from_palette = True
-    raster.note_first_of(image.n_frames, "frames")
+    count = image.n_frames
     if content[-2:] != b"\0;":
         # Without its trailer the file may be cut short, which only the last frame can tell.
-        image.seek(image.n_frames - 1)
+        image.seek(count - 1)
         image.load()
-    return raster
+    # GIF counts the repeats after the first play, and has no count if there are none.
+    repeats = open_strictly(GifImageFile, content).info.get("loop")
+    return from_animation(image, count, 1 if repeats is None else repeats and repeats + 1)
 
 
 def write_reduced(picture: Picture, setting: int, dithering: float) -> bytes:
-    return _file(palettes.reduced(picture, setting, dithering))
+    return _file(picture, palettes.reduced(picture, setting, dithering))
 
 
 def write_few_colors(picture: Picture, _: int) -> bytes:
-    return _file(palettes.exact(picture))
+    return _file(picture, palettes.exact(picture))
 
 
-def _file(indexed: palettes.Indexed) -> bytes:
+def _file(picture: Picture, indexed: palettes.Indexed) -> bytes:
+    """Put together here, because Pillow merges a frame that repeats."""
     from PIL import GifImagePlugin, Image
 
     # The transparent colours come first, and GIF has one.
     hidden = int(np.count_nonzero(indexed.colors[:, 3] < 128))
-    image = Image.fromarray(np.maximum(indexed.indices, hidden - 1) if hidden else indexed.indices)
-    image.putpalette(indexed.colors[:, :3].tobytes())
-    image.info |= {"transparency": hidden - 1} if hidden else {}
-    file = io.BytesIO()
-    image.save(file, GifImagePlugin.GifImageFile.format, interlace=False, optimize=False)
-    return file.getvalue()
+    frames = np.maximum(indexed.indices, max(hidden - 1, 0)).reshape(picture.frames.shape[:3])
+    bits = max(1, (len(indexed.colors) - 1).bit_length())
+    parts = [b"GIF89a", struct.pack("<HHB2x", picture.width, picture.height, 0xF0 | bits - 1)]
+    parts.append(indexed.colors[:, :3].tobytes().ljust(3 << bits, b"\0"))
+    timing = picture.stack.arrangement.timing if picture.stack else (0,)
+    if picture.stack and (plays := picture.stack.arrangement.plays) != 1:
+        parts.append(
+            b"!\xff\x0bNETSCAPE2.0" + struct.pack("<BBHx", 3, 1, min(max(plays - 1, 0), 65535))
+        )
+    # Hundredths of a second, rounded so that the errors do not add up.
+    delays = np.diff(np.rint(np.cumsum([0, *timing]) / 10)).clip(0, 65535).astype(int)
+    areas = list(changed_areas(frames))
+    for frame, area, delay in zip(frames, areas, delays, strict=True):
+        # What is transparent would show the last frame, so that is cleared and all is drawn anew.
+        area = areas[0] if hidden else area
+        if hidden or picture.stack:
+            parts.append(
+                b"!\xf9" + struct.pack("<BBHBx", 4, 9 if hidden else 4, delay, max(hidden - 1, 0))
+            )
+        image = Image.fromarray(np.ascontiguousarray(frame[area]))
+        parts += GifImagePlugin.getdata(image, (area[1].start, area[0].start))
+    return b"".join([*parts, b";"])
 
 
 def repack(content: bytes, _: Picture) -> bytes:
@@ -85,6 +102,7 @@ GIF = Format(
     working_memory=12,
     max_side=65_535,
     max_bits=8,
+    holds_frames=True,
     has_binary_alpha=True,
     is_srgb_only=True,
     holds_metadata=False,

@@ -1,11 +1,11 @@
 """HEIC and HEIF, through libheif, which crops and turns the picture itself."""
 
 import struct
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from imgsvd.files.color import profiles
 from imgsvd.files.content import Content, check_size
 from imgsvd.files.formats.record import Format
 from imgsvd.files.metadata import boxes, exif
@@ -20,8 +20,16 @@ def read(content: Content) -> Raster:
         width, height = struct.unpack_from(">II", size, 4)
         check_size(width, height, 8)
     file = pillow_heif.open_heif(content[:], convert_hdr_to_8bit=False, hdr_to_16bit=False)
-    image = file[file.primary_index]
-    check_size(*image.size, 8)
+    order = [file.primary_index, *(at for at in range(len(file)) if at != file.primary_index)]
+
+    def page(index: int) -> Raster:
+        return _raster(file[order[index]], item)
+
+    return replace(page(0), count=len(file), page=page, extras=item.extras())
+
+
+def _raster(image: Any, item: boxes.PrimaryItem) -> Raster:
+    check_size(image.size[0], image.size[1], 8)
     info: dict[str, Any] = image.info
     # libheif also finds what a grid says only on its tiles, but gives a profile or code points,
     # never both.
@@ -29,7 +37,6 @@ def read(content: Content) -> Raster:
     code_points = item.code_points()
     if nclx:
         code_points = nclx["color_primaries"], nclx["transfer_characteristics"]
-    profiles.refuse_hdr_transfer(code_points[1])
     raster = Raster(
         np.asarray(image)[:, : image.size[0]],
         bits=info["bit_depth"],
@@ -39,8 +46,7 @@ def read(content: Content) -> Raster:
         code_points=code_points,
         tags=exif.read_tags(info.get("exif")),
     )
-    raster.tags.notice_xmp(info.get("xmp"))
-    raster.note_first_of(len(file), "images")
+    raster.tags.add_xmp(info.get("xmp"))
     return raster
 
 

@@ -1,16 +1,17 @@
 """JPEG XL, through imagecodecs. It returns bare pixels, so the header is read here."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from imgsvd.core.parallel import CORES
 from imgsvd.errors import ReadError
 from imgsvd.files.color import profiles
-from imgsvd.files.content import Content, CutShortError, DamageError, check_size
+from imgsvd.files.content import Bits, Content, DamageError, check_size
 from imgsvd.files.formats import libjxl
 from imgsvd.files.formats.record import Format
 from imgsvd.files.metadata import boxes, exif
 from imgsvd.files.raster import Raster
+from imgsvd.picture import Array
 
 _BARE_SIGNATURE = b"\xff\x0a"
 _RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
@@ -39,23 +40,34 @@ def read(content: Content) -> Raster:
     import imagecodecs
 
     parts = {} if content[:2] == _BARE_SIGNATURE else _boxes(content)
-    header = _read_header(_Bits(parts.get(b"jxlc", content)[2:4096]))
+    header = _read_header(_Bits(parts.get(b"jxlc", content)[2:4096], "little"))
     check_size(header.width, header.height, 8 if header.bits <= 16 else 16)
-    if header.code_points:
-        profiles.refuse_hdr_transfer(header.code_points[1])
     if header.extra_channels not in ((), (_ALPHA,)):
         raise ReadError(
             "It is a JPEG XL file with extra channels, such as CMYK, depth or spot colours. "
             "Export it as RGB first."
         )
     # libjxl turns the picture upright, and the format says to ignore EXIF's orientation.
-    samples = imagecodecs.jpegxl_decode(content, index=0, numthreads=CORES)
+    if header.is_animated:
+        frames = imagecodecs.jpegxl_decode(content, numthreads=CORES)
+        first = imagecodecs.jpegxl_decode(content, index=0, numthreads=CORES)
+        frames = frames.reshape(-1, *first.shape)
+        raster = _raster(frames[0], header, content, parts)
+        raster.count, raster.page = len(frames), lambda at: replace(raster, samples=frames[at])
+        return raster
+    return _raster(
+        imagecodecs.jpegxl_decode(content, index=0, numthreads=CORES), header, content, parts
+    )
+
+
+def _raster(samples: Array, header: _Header, content: Content, parts: dict[bytes, bytes]) -> Raster:
     raster = Raster(samples, premultiplied=header.premultiplied, orientation=1)
     if samples.dtype.kind == "u":
         raster.bits = header.bits
     if header.is_xyb and header.has_profile:
-        profiles.refuse_hdr_profile(libjxl.profile(content[:], of_source=True) or b"")
-        _replace_linear_light(raster, content[:])
+        if profiles.hdr_code_points(libjxl.profile(content[:], of_source=True) or b""):
+            raise profiles.hdr_refusal("lossy JPEG XL with an HDR profile")
+        _replace_linear_light(raster, content, header.is_animated)
     elif header.code_points is None:
         raster.icc = libjxl.profile(content[:])
         if not raster.icc:
@@ -63,15 +75,13 @@ def read(content: Content) -> Raster:
     elif header.code_points != _SRGB:
         raster.code_points = header.code_points
     raster.tags = exif.read_boxed_tags(parts.get(b"Exif", b""))
-    raster.tags.notice_xmp(parts.get(b"xml "))
-    if header.is_animated:
-        raster.notes.append("first frame of an animation")
+    raster.tags.add_xmp(parts.get(b"xml "))
     return raster
 
 
-def _replace_linear_light(raster: Raster, data: bytes) -> None:
+def _replace_linear_light(raster: Raster, data: bytes, is_animated: bool) -> None:
     """A lossy file with a profile comes back as linear sRGB, whose shadows band in 8 bits."""
-    samples = libjxl.in_srgb(data, raster.samples)
+    samples = None if is_animated else libjxl.in_srgb(data, raster.samples)
     if samples is None:
         raster.code_points = _LINEAR_SRGB
     else:
@@ -97,18 +107,7 @@ def _boxes(content: Content) -> dict[bytes, bytes]:
     return parts
 
 
-class _Bits:
-    def __init__(self, data: bytes) -> None:
-        self._value = int.from_bytes(data, "little")
-        self._left = 8 * len(data)
-
-    def take(self, count: int = 1) -> int:
-        self._left -= count
-        if self._left < 0:
-            raise CutShortError
-        self._value, taken = divmod(self._value, 1 << count)
-        return taken
-
+class _Bits(Bits):
     def choice(self, *codings: int | tuple[int, int]) -> int:
         """Two bits pick one of four codings: a constant, or a width in bits and an offset."""
         coding = codings[self.take(2)]

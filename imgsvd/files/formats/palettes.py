@@ -14,6 +14,7 @@ from imgsvd.picture import Array, Picture
 @dataclass(frozen=True, eq=False)
 class Indexed:
     indices: Array
+    """Of all the frames, under each other."""
     colors: Array
     """(n, 4) RGBA: the transparent ones first, and then from dark to light."""
 
@@ -28,6 +29,7 @@ def modes(write: Callable[[Picture, int, float], bytes]) -> list[Mode]:
 
 
 def has_few_colors(picture: Picture) -> bool:
+    picture = picture.tall
     if picture.is_deep:
         return False
     if picture.channels == 1 and picture.alpha is None:
@@ -42,7 +44,7 @@ def has_few_colors(picture: Picture) -> bool:
 def is_black_and_white(picture: Picture) -> bool:
     if picture.is_deep or picture.channels > 1 or picture.alpha is not None:
         return False
-    return not (picture.pixels + np.uint8(1) > 1).any()
+    return not (picture.frames + np.uint8(1) > 1).any()
 
 
 def exact(picture: Picture) -> Indexed:
@@ -65,7 +67,7 @@ def reduced(picture: Picture, setting: int, dithering: float) -> Indexed:
     """Through libimagequant, with 2 to 256 colours for a setting of 1 to 100."""
     import imagequant
 
-    count = round(2 ** (1 + 7 * setting / 100))
+    picture, count = picture.tall, round(2 ** (1 + 7 * setting / 100))
     indices, colors = imagequant.quantize_raw_rgba_bytes(
         _rgba(picture).tobytes(), picture.width, picture.height, dithering, count
     )
@@ -77,6 +79,7 @@ def _rgba(picture: Picture, every: int = 1) -> Array:
     """8 bits, with one colour for all that is hidden."""
     from PIL import Image
 
+    picture = picture.tall
     alpha = None if picture.alpha is None else picture.alpha[::every]
     samples = with_alpha(Picture(picture.pixels[::every], alpha))
     if picture.is_deep:

@@ -8,8 +8,9 @@ from contextlib import suppress
 import numpy as np
 
 from imgsvd.core.parallel import strips
+from imgsvd.files.color import profiles
 from imgsvd.files.content import Content, CutShortError, DamageError, check_size
-from imgsvd.files.formats import palettes
+from imgsvd.files.formats import apng, palettes
 from imgsvd.files.formats.png_writer import (
     INCH,
     PALETTE_TYPE,
@@ -23,20 +24,27 @@ from imgsvd.files.formats.png_writer import (
     write_reduced,
 )
 from imgsvd.files.formats.record import Format, Mode
-from imgsvd.files.metadata import exif
+from imgsvd.files.metadata import exif, xmp
 from imgsvd.files.raster import Raster
-from imgsvd.picture import Picture
+from imgsvd.picture import Array, Picture
 
 _DEPTHS = {0: (1, 2, 4, 8, 16), 2: (8, 16), PALETTE_TYPE: (1, 2, 4, 8), 4: (8, 16), 6: (8, 16)}
 # What says how the pixels are to be read and shown.
 _NEEDED = {b"IHDR", b"PLTE", b"tRNS", b"gAMA", b"cHRM", b"sRGB", b"iCCP", b"cICP", b"pHYs"}
 _LONGEST_INFLATED = 16_000_000
-_TEXT_TAGS = {b"Author": exif.ARTIST, b"Copyright": exif.COPYRIGHT}
+_TEXT_NAMES = {
+    b"Author": "dc:creator",
+    b"Copyright": "dc:rights",
+    b"Creation Time": "xmp:CreateDate",
+}
+_TEXT_NAMES |= {
+    b"Title": "dc:title",
+    b"Description": "dc:description",
+    b"Comment": "dc:description",
+}
 
 
 def read(content: Content) -> Raster:
-    import imagecodecs
-
     if content[:8] != SIGNATURE or content[12:16] != b"IHDR":
         raise DamageError("its header is wrong")
     width, height, depth, color_type = struct.unpack_from(">IIBB", content, 16)
@@ -44,29 +52,52 @@ def read(content: Content) -> Raster:
         raise DamageError(f"there is no colour type {color_type} with {depth} bits")
     check_size(width, height, (4 if color_type & 2 else 2) * max(1, depth // 8))
     chunks = list(_chunks(content, skipped=(b"IDAT", b"fdAT")))
-    try:
-        raster = Raster(imagecodecs.png_decode(content), from_palette=color_type == PALETTE_TYPE)
-    except (imagecodecs.PngError, UnicodeDecodeError) as error:
-        # Some of libpng's messages reach us already overwritten, so none is passed on.
-        raise DamageError("its pixels are missing or garbled, or a checksum is wrong") from error
+    raster = Raster(_decoded(content), from_palette=color_type == PALETTE_TYPE)
     named = dict(chunks)
     texts = dict(_texts(chunks))
     raster.tags = exif.read_tags(named.get(b"eXIf") or _exif_in_text(texts))
-    raster.tags.notice_xmp(texts.get(b"XML:com.adobe.xmp"))
-    for keyword, tag in _TEXT_TAGS.items():
-        if keyword in texts:
-            raster.tags.add_text(tag, texts[keyword])
-    if b"iCCP" in named:
-        compressed = named[b"iCCP"].partition(b"\0")[2][1:]
-        # What does not inflate is passed on, to be reported as a damaged profile.
-        raster.icc = _inflate(compressed) or compressed
-    if len(code_points := named.get(b"cICP", b"")) == 4:
-        raster.code_points = code_points[0], code_points[1]
+    raster.tags.add_xmp(texts.get(b"XML:com.adobe.xmp") or _raw_profile(texts, b"xmp"))
+    if block := _raw_profile(texts, b"iptc"):
+        raster.tags.add_older(xmp.read_iptc(block[max(block.find(b"\x1c"), 0) :]))
+    raster.tags.add_older(
+        {name: [texts[key]] for key, name in _TEXT_NAMES.items() if texts.get(key)}
+    )
     if len(density := named.get(b"pHYs", b"")) == 9 and density[8] == 1:
         across, down = struct.unpack_from(">II", density)
         raster.dpi = _to_dpi(across), _to_dpi(down)
-    raster.note_first_of(int.from_bytes(named.get(b"acTL", b"")[:4]), "frames")
+    if int.from_bytes(named.get(b"acTL", b"")[:4]) > 1:
+        raster = apng.read(raster, list(_chunks(content)), _decoded)
+    _read_color(raster, named, is_grey=not color_type & 2)
     return raster
+
+
+def _decoded(content: bytes) -> Array:
+    import imagecodecs
+
+    try:
+        return imagecodecs.png_decode(content)
+    except (imagecodecs.PngError, UnicodeDecodeError) as error:
+        # Some of libpng's messages reach us already overwritten, so none is passed on.
+        raise DamageError("its pixels are missing or garbled, or a checksum is wrong") from error
+
+
+def _read_color(raster: Raster, named: dict[bytes, bytes], *, is_grey: bool) -> None:
+    """The first of cICP, iCCP, sRGB, and gAMA with cHRM decides."""
+    if len(code_points := named.get(b"cICP", b"")) == 4:
+        raster.code_points, raster.is_narrow = (code_points[0], code_points[1]), not code_points[3]
+    elif b"iCCP" in named:
+        compressed = named[b"iCCP"].partition(b"\0")[2][1:]
+        # What does not inflate is passed on, to be reported as a damaged profile.
+        raster.icc = _inflate(compressed) or compressed
+    elif b"sRGB" not in named:
+        stored, corners = int.from_bytes(named.get(b"gAMA", b"")), None
+        # 1 / 2.2 is how most programs say sRGB.
+        gamma = 1e5 / stored if 1e3 < stored < 1e6 and abs(stored - 45455) > 600 else None
+        if len(chromaticities := named.get(b"cHRM", b"")) == 32:
+            points = [(x / 1e5, y / 1e5) for x, y in struct.iter_unpack(">II", chromaticities)]
+            corners = tuple(points) if len({*points}) == 4 and all(y for _, y in points) else None
+        with suppress(RuntimeError):  # LittleCMS refuses corners that span no colours.
+            raster.icc = profiles.profile_for(corners, gamma, is_grey=is_grey)
 
 
 def polish(data: bytes) -> bytes:
@@ -75,7 +106,7 @@ def polish(data: bytes) -> bytes:
     stream = b"".join(body for kind, body in chunks if kind == b"IDAT")
     width, height, depth, color_type = struct.unpack_from(">IIBB", data, 16)
     size = height * (2 + width * depth * {2: 3, 4: 2, 6: 4}.get(color_type, 1) // 8)
-    if size > 16e6 or len(stream) > 2e6:
+    if size > 16e6 or len(stream) > 2e6 or b"acTL" in dict(chunks):
         return data
     rows = np.frombuffer(zlib.decompressobj().decompress(stream, 2 * size + 64), np.uint8)
     head = b"".join(chunk(kind, body) for kind, body in chunks if kind != b"IDAT")
@@ -91,9 +122,25 @@ def repack(content: bytes, picture: Picture) -> bytes | None:
     for run in strips(len(stream), 1 << 16):
         inflater.decompress(stream[run])
     head = b"".join(chunk(kind, body) for kind, body in chunks if kind in _NEEDED)
-    own = exif.read_tags(dict(chunks).get(b"eXIf") or _exif_in_text(dict(_texts(chunks))))
-    stream = stream[: len(stream) - len(inflater.unused_data)]
-    return assemble(head + metadata(picture, own.orientation), stream)
+    texts = dict(_texts(chunks))
+    own = exif.read_tags(dict(chunks).get(b"eXIf") or _exif_in_text(texts))
+    if (
+        own.main
+        or own.capture
+        or picture.keeps_personal
+        or b"XML:com.adobe.xmp" in texts
+        or any(b"Raw" in key for key in texts)
+    ):
+        head += metadata(picture, own.orientation)
+    elif picture.exif or picture.xmp:  # Its credits were text, which is the shortest form.
+        credits = tuple(key + b"\0" for key, name in _TEXT_NAMES.items() if xmp.SAFE.match(name))
+        head += b"".join(
+            chunk(k, body) for k, body in chunks if k.endswith(b"Xt") and body.startswith(credits)
+        )
+    if b"acTL" in dict(chunks):
+        frames = (chunk(k, body) for k, body in chunks if k in (b"acTL", b"fcTL", b"IDAT", b"fdAT"))
+        return assemble(head + b"".join(frames), b"")
+    return assemble(head, stream[: len(stream) - len(inflater.unused_data)])
 
 
 def _chunks(content: Content, skipped: tuple[bytes, ...] = ()) -> Iterator[tuple[bytes, bytes]]:
@@ -122,8 +169,12 @@ def _texts(chunks: list[tuple[bytes, bytes]]) -> Iterator[tuple[bytes, str]]:
 
 
 def _exif_in_text(texts: dict[bytes, str]) -> bytes | None:
-    """ImageMagick and GIMP store the block in hexadecimal, after its name and length."""
-    text = texts.get(b"Raw profile type exif") or texts.get(b"Raw profile type APP1") or ""
+    return _raw_profile(texts, b"exif") or _raw_profile(texts, b"APP1")
+
+
+def _raw_profile(texts: dict[bytes, str], name: bytes) -> bytes | None:
+    """ImageMagick and GIMP store a block in hexadecimal, after its name and length."""
+    text = texts.get(b"Raw profile type " + name, "")
     with suppress(ValueError):
         return bytes.fromhex("".join(text.split()[2:]))
     return None
@@ -160,4 +211,5 @@ PNG = Format(
     hint="Opens anywhere. Best for text, charts and transparency.",
     max_side=1_000_000,  # libpng reads no longer side.
     max_bits=16,
+    holds_frames=True,
 )

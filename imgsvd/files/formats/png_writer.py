@@ -2,13 +2,15 @@
 
 import struct
 import zlib
+from itertools import count
 from typing import cast
 
 import numpy as np
 
-from imgsvd.core.parallel import in_strips, strips
+from imgsvd.core.parallel import in_strips, in_threads, strips
 from imgsvd.files.color import profiles
 from imgsvd.files.formats import palettes
+from imgsvd.files.formats.animation import changed_areas, sides
 from imgsvd.files.metadata import exif
 from imgsvd.files.transparency import with_alpha
 from imgsvd.picture import Array, Picture
@@ -18,10 +20,12 @@ PALETTE_TYPE = 3
 INCH = 0.0254
 _TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
 _FILTERS = range(5)
+CONTROL = struct.Struct(">5I2H2B")
+"""A frame's number, size, place, delay as a fraction, disposal and blending."""
 
 
 def write(picture: Picture, _: int = 0) -> bytes:
-    samples = np.atleast_3d(with_alpha(picture))
+    samples = np.atleast_3d(with_alpha(picture.tall))
     layout = 8 * samples.itemsize, _TYPES[samples.shape[2]]
     return _file(picture, layout, picture.icc, b"", samples)
 
@@ -29,7 +33,7 @@ def write(picture: Picture, _: int = 0) -> bytes:
 def write_few_colors(picture: Picture, _: int) -> bytes:
     """Without loss, in as few bits a pixel as the colours need."""
     if palettes.is_black_and_white(picture):
-        return _file(picture, (1, 0), picture.icc, b"", _packed(picture.pixels & 1, 1))
+        return _file(picture, (1, 0), picture.icc, b"", picture.tall.pixels & 1)
     return _indexed_file(picture, palettes.exact(picture))
 
 
@@ -45,7 +49,7 @@ def _indexed_file(picture: Picture, indexed: palettes.Indexed) -> bytes:
         tables += chunk(b"tRNS", colors[:, 3].tobytes().rstrip(b"\xff") or b"\xff")
     if icc and profiles.is_usable(icc, "gray"):
         icc = profiles.grey_profile_as_rgb(icc)
-    return _file(picture, (bits, PALETTE_TYPE), icc, tables, _packed(indexed.indices, bits))
+    return _file(picture, (bits, PALETTE_TYPE), icc, tables, indexed.indices)
 
 
 def _packed(values: Array, bits: int) -> Array:
@@ -66,7 +70,41 @@ def _file(
     if picture.dpi:
         across, down = (round(dots / INCH) for dots in picture.dpi)
         head += chunk(b"pHYs", struct.pack(">IIB", across, down, 1))
-    return assemble(head + metadata(picture) + tables, deflate(_filtered(samples)))
+    head += metadata(picture) + tables
+
+    def coded(part: Array) -> bytes:
+        return deflate(_filtered(part if part.ndim == 3 else _packed(part, layout[0])))
+
+    if not picture.stack:
+        return assemble(head, coded(samples))
+    frames, arrangement = (
+        samples.reshape(-1, picture.height, *samples.shape[1:]),
+        picture.stack.arrangement,
+    )
+    areas = list(changed_areas(frames))
+    streams = in_threads(
+        lambda at: coded(np.ascontiguousarray(frames[at][areas[at]])), range(len(frames))
+    )
+    chunks, numbers = (
+        [head, chunk(b"acTL", struct.pack(">II", len(frames), arrangement.plays))],
+        count(),
+    )
+    for index, (area, duration) in enumerate(zip(areas, arrangement.timing, strict=True)):
+        delay = (duration, 1000) if duration < 65536 else (min(duration // 1000, 65535), 1)
+        chunks.append(
+            chunk(
+                b"fcTL",
+                CONTROL.pack(
+                    next(numbers), *sides(area), area[1].start, area[0].start, *delay, 0, 0
+                ),
+            )
+        )
+        chunks.append(
+            chunk(b"fdAT", next(numbers).to_bytes(4) + streams[index])
+            if index
+            else chunk(b"IDAT", streams[0])
+        )
+    return assemble(b"".join(chunks), b"")
 
 
 def metadata(picture: Picture, orientation: int = 1) -> bytes:

@@ -49,6 +49,8 @@ class Format:
     """The most by which polishing usually divides a size."""
     repack: Callable[[bytes, Picture], bytes | None] | None = None
     """Rebuilds a file from its coded picture and the metadata of `Picture`, and nothing else."""
+    with_gain_map: Callable[[bytes, Picture], bytes] | None = None
+    """Adds to a finished file the picture that brightens it on an HDR screen."""
     has_quality: bool = False
     default_look: float | None = None
     """A format with one is for looking at, so a picture may be shrunk to fit in it."""
@@ -69,6 +71,9 @@ class Format:
     holds_alpha: bool = True
     has_binary_alpha: bool = False
     is_srgb_only: bool = False
+    holds_frames: bool = False
+    holds_missing: bool = False
+    holds_calibration: bool = False
     holds_grey: bool = True
     holds_metadata: bool = True
     """A colour profile, EXIF tags and dpi."""

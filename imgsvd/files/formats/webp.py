@@ -5,14 +5,20 @@ import struct
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
+from imgsvd.core.parallel import in_threads
 from imgsvd.files.content import Content, CutShortError, DamageError, check_size, stream
+from imgsvd.files.formats.animation import changed_areas, sides
 from imgsvd.files.formats.record import Format, Mode
 from imgsvd.files.metadata import exif
 from imgsvd.files.raster import Raster
 from imgsvd.files.transparency import with_alpha
-from imgsvd.picture import Picture
+from imgsvd.picture import Array, Picture
 
-_FLAGS = {b"ICCP": 32, b"ALPH": 16, b"EXIF": 8, b"XMP ": 4}
+_FLAGS = {b"ICCP": 32, b"ALPH": 16, b"EXIF": 8, b"XMP ": 4, b"ANIM": 2}
+_CODED = (b"ALPH", b"VP8 ", b"VP8L")
+_NO_BLENDING = b"\2"
 
 
 def read(content: Content) -> Raster:
@@ -22,54 +28,85 @@ def read(content: Content) -> Raster:
     chunks = list(_chunks(content))
     frames = sum(kind == b"ANMF" for kind, _ in chunks)
     if frames:
-        # Only Pillow places a first frame that is smaller than the canvas.
+        # Only Pillow places a frame that is smaller than the canvas.
         from PIL.WebPImagePlugin import WebPImageFile
 
-        from imgsvd.files.pillow_images import to_array
+        from imgsvd.files.pillow_images import from_animation
 
-        raster = Raster(to_array(WebPImageFile(stream(content))))
+        image = WebPImageFile(stream(content))
+        raster = from_animation(image, frames, image.info.get("loop", 0))
     else:
         raster = Raster(imagecodecs.webp_decode(content))
     named = dict(chunks)
     raster.icc = named.get(b"ICCP")
     raster.tags = exif.read_tags(named.get(b"EXIF"))
-    raster.tags.notice_xmp(named.get(b"XMP "))
-    raster.note_first_of(frames, "frames")
+    raster.tags.add_xmp(named.get(b"XMP "))
     return raster
 
 
 def write(picture: Picture, quality: int, lossless: bool = False) -> bytes:
     from PIL import Image
 
-    file = io.BytesIO()
-    Image.fromarray(with_alpha(picture)).save(
-        file,
-        "WEBP",
-        quality=50 if lossless else quality,  # In a lossless file it is only the effort.
-        lossless=lossless,
-        icc_profile=picture.icc,
-        exif=exif.tags_to_write(picture, with_dpi=True).to_block() or b"",
-        xmp=picture.xmp or b"",
+    def coded(samples: Array) -> list[tuple[bytes, bytes]]:
+        file = io.BytesIO()
+        # In a lossless file the quality is only the effort.
+        Image.fromarray(samples).save(
+            file, "WEBP", quality=50 if lossless else quality, lossless=lossless
+        )
+        return [chunk for chunk in _chunks(file.getvalue()) if chunk[0] in _CODED]
+
+    samples, size = with_alpha(picture.tall), (picture.width, picture.height)
+    if not picture.stack:
+        return _file(coded(samples), size, picture, picture.icc)
+    # Put together here, because libwebp drops a frame that hardly changes.
+    frames, arrangement = (
+        samples.reshape(-1, picture.height, *samples.shape[1:]),
+        picture.stack.arrangement,
     )
-    return file.getvalue()
+    areas = list(changed_areas(frames, 2))
+    parts = in_threads(
+        lambda at: coded(np.ascontiguousarray(frames[at][areas[at]])), range(len(frames))
+    )
+    chunks = [(b"ANIM", struct.pack("<4xH", min(arrangement.plays, 65535)))]
+    for part, area, duration in zip(parts, areas, arrangement.timing, strict=True):
+        place = area[1].start // 2, area[0].start // 2, *(side - 1 for side in sides(area))
+        chunks.append(
+            (b"ANMF", _threes(*place, min(duration, 2**24 - 1)) + _NO_BLENDING + _joined(part))
+        )
+    return _file(chunks, size, picture, picture.icc)
 
 
-def repack(content: bytes, picture: Picture) -> bytes | None:
-    chunks = dict(_chunks(content))
-    if b"ANIM" in chunks:
-        return None
-    own = exif.read_tags(chunks.get(b"EXIF"))
-    block = exif.tags_to_write(picture, with_dpi=True, orientation=own.orientation).to_block()
-    kept = {kind: chunks.get(kind) for kind in (b"ICCP", b"ALPH", b"VP8 ", b"VP8L")}
-    kept |= {b"EXIF": block and block.removeprefix(exif.PREFIX), b"XMP ": picture.xmp}
-    flags = sum(flag for kind, flag in _FLAGS.items() if kept[kind])
-    if flags:
-        sides = b"".join((side - 1).to_bytes(3, "little") for side in _size(content[12:30]))
+def repack(content: bytes, picture: Picture) -> bytes:
+    chunks = list(_chunks(content))
+    kept = [(kind, body) for kind, body in chunks if kind in (*_CODED, b"ANIM", b"ANMF")]
+    orientation = exif.read_tags(dict(chunks).get(b"EXIF")).orientation
+    return _file(
+        kept, _size(content[12:30]), picture, dict(chunks).get(b"ICCP") or picture.icc, orientation
+    )
+
+
+def _file(
+    coded: list[tuple[bytes, bytes]],
+    size: tuple[int, int],
+    picture: Picture,
+    icc: bytes | None,
+    orientation: int = 1,
+) -> bytes:
+    block = exif.tags_to_write(picture, with_dpi=True, orientation=orientation).to_block() or b""
+    after = [(b"EXIF", block.removeprefix(exif.PREFIX)), (b"XMP ", picture.xmp or b"")]
+    chunks = [chunk for chunk in ((b"ICCP", icc or b""), *coded, *after) if chunk[1]]
+    if flags := sum(flag for kind, flag in _FLAGS.items() if kind in dict(chunks)):
         flags |= _FLAGS[b"ALPH"] * (picture.alpha is not None)
-        kept = {b"VP8X": struct.pack("<I", flags) + sides, **kept}
-    parts = (struct.pack("<4sI", k, len(v)) + v + bytes(len(v) % 2) for k, v in kept.items() if v)
-    body = b"".join([b"WEBP", *parts])
-    return struct.pack("<4sI", b"RIFF", len(body)) + body
+        chunks.insert(0, (b"VP8X", struct.pack("<I", flags) + _threes(size[0] - 1, size[1] - 1)))
+    return _joined([(b"RIFF", b"WEBP" + _joined(chunks))])
+
+
+def _threes(*numbers: int) -> bytes:
+    return b"".join(number.to_bytes(3, "little") for number in numbers)
+
+
+def _joined(chunks: list[tuple[bytes, bytes]]) -> bytes:
+    return b"".join(struct.pack("<4sI", k, len(v)) + v + bytes(len(v) % 2) for k, v in chunks)
 
 
 def _chunks(content: Content) -> Iterator[tuple[bytes, bytes]]:
@@ -108,5 +145,6 @@ WEBP = Format(
     working_memory=8,
     max_side=16_383,
     max_bits=8,
+    holds_frames=True,
     holds_grey=False,
 )

@@ -64,6 +64,18 @@ class PrimaryItem:
         nclx = self.property(b"colr", b"nclx")
         return int.from_bytes(nclx[:2]), int.from_bytes(nclx[2:4])
 
+    def extras(self) -> list[str]:
+        """What the file holds beside the picture and its alpha."""
+        marks = {
+            "gain map": (b"hdrgainmap", b"tmap"),
+            "depth map": (b"auxiliary:depth", b"auxid:2"),
+        }
+        listed = self._meta[b"iprp"] + self._meta[b"iinf"]
+        names = [name for name, words in marks.items() if any(word in listed for word in words)]
+        return names + ["video"] * any(
+            kind in (b"mpvd", b"sefd") for kind, _ in boxes(self._content)
+        )
+
     def attachment(self, item_type: bytes) -> bytes:
         """The first item of this type, such as b"Exif", or nothing."""
         return next((self.data_of(item) for item, kind in self.items() if kind == item_type), b"")

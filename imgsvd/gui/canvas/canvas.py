@@ -1,5 +1,6 @@
 """The picture on screen, in every view, with one zoom and position for all of them."""
 
+import math
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
@@ -36,6 +37,8 @@ _ARROWS = {
 class Canvas(QWidget):
     frame_shown = Signal(int)
     zoom_changed = Signal(float)
+    pointed = Signal(int, int)
+    """The row and column of the pixel under the pointer."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -213,6 +216,8 @@ class Canvas(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         position, shapes = event.position(), Qt.CursorShape
         if self._grabbed is None:
+            place = self.camera.to_picture(self._in_pane(position))
+            self.pointed.emit(math.floor(place.y()), math.floor(place.x()))
             hand = shapes.ArrowCursor if self.camera.zoom is None else shapes.OpenHandCursor
             self.setCursor(shapes.SplitHCursor if self._is_on_divider(position) else hand)
         elif self._is_moving_split:

@@ -8,7 +8,13 @@ from PySide6.QtGui import QImage
 
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.view.packing import Levels
-from imgsvd.core.view.render import Renderer, pixel_errors, pooled_errors
+from imgsvd.core.view.render import (
+    Renderer,
+    StackRenderer,
+    pixel_errors,
+    pooled_errors,
+    renderer_for,
+)
 from imgsvd.core.view.viewport import Viewport
 from imgsvd.export.display import Display
 from imgsvd.gui.images import ERROR_SCALE, colored, to_image
@@ -29,6 +35,8 @@ class Scene:
     rival: Picture | None = None
     """Takes the original's place in comparisons."""
     rival_caption: str = ""
+    frame: int = 0
+    """Which of a stack's frames `original` is."""
     placeholder: str = ""
     """Fills the result's pane until there is a result."""
 
@@ -53,7 +61,7 @@ class FrameMaker:
     """Keeps what one frame shares with the next. For one thread at a time."""
 
     def __init__(self) -> None:
-        self._renderer: Renderer | None = None
+        self._renderer: Renderer | StackRenderer | None = None
         self._displays: list[Display] = []
         self._still: tuple[tuple[Picture, Viewport, Levels], QImage] | None = None
 
@@ -71,18 +79,21 @@ class FrameMaker:
         if request.view is View.ERROR:
             # Sampled pixels have errors of the right size at once; `pooled_frame` refines them.
             sampled = viewport.sampled()
-            planes = self._renderer_for(result, sampled).planes(scene.rank)
+            planes = self._renderer_for(result, sampled, scene.frame).planes(scene.rank)
             original = self._display(scene.original, sampled).planes
             return _error_frame(request, result, pixel_errors(planes, original, scene.original))
-        pixels = self._renderer_for(result, viewport).pixels(scene.rank, scene.levels)
+        pixels = self._renderer_for(result, viewport, scene.frame).pixels(scene.rank, scene.levels)
         return Frame(
             request, before, to_image(self._display(scene.original, viewport).finished(pixels))
         )
 
-    def _renderer_for(self, decomposition: Decomposition, viewport: Viewport) -> Renderer:
+    def _renderer_for(
+        self, decomposition: Decomposition, viewport: Viewport, frame: int
+    ) -> Renderer | StackRenderer:
         last = self._renderer
         if last is None or last.decomposition is not decomposition or last.viewport != viewport:
-            last = self._renderer = Renderer(decomposition, viewport)
+            last = self._renderer = renderer_for(decomposition, viewport)
+        last.frame = frame
         return last
 
     def _display(self, picture: Picture, viewport: Viewport) -> Display:
@@ -103,12 +114,14 @@ def pooled_frame(request: Request, progress: Progress) -> Frame:
     """The error view from every full-size pixel."""
     result = request.scene.result
     assert isinstance(result, Decomposition)
-    errors = pooled_errors(result, request.scene.rank, request.viewport, progress)
+    errors = pooled_errors(
+        result, request.scene.rank, request.viewport, progress, request.scene.frame
+    )
     return _error_frame(request, result, errors)
 
 
 def _error_frame(request: Request, decomposition: Decomposition, squared: np.ndarray) -> Frame:
-    picture = decomposition.picture
+    picture = request.scene.original
     least = 1e-4 * picture.peak if picture.pixels.dtype.kind == "f" else 1
     limit = _round_number_from(max(3 * decomposition.rms_error(request.scene.rank), least))
     shares = np.sqrt(squared) / limit

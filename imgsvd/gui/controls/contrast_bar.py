@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QSlider
 
+from imgsvd.core.filling import filled
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.widgets import configure, label, push_button, row
 
@@ -80,7 +81,7 @@ class ContrastBar(QFrame):
 
     def _ignore_outliers(self) -> None:
         assert self._document.state.picture is not None
-        values = self._document.state.picture.pixels.reshape(-1)
+        values = filled(self._document.state.picture).frames.reshape(-1)
         sample = values[np.random.default_rng(0).integers(0, len(values), 200_000)]
         black, white = np.quantile(sample.astype(np.float64), (0.005, 0.995)).tolist()
         self._document.ask(levels=(black, white) if white > black else self._range)

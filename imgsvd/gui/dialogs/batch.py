@@ -39,6 +39,7 @@ class BatchDialog(QDialog):
     """It shows itself once the files are listed."""
 
     inspected = Signal(object)
+    stacked = Signal(object)
     refused = Signal(str)
 
     def __init__(
@@ -70,6 +71,8 @@ class BatchDialog(QDialog):
             push_button("Show in folder", self._show_folder), enabled=False
         )
         self.remove_button = push_button("Remove", self._remove)
+        self.stack_button = push_button("Open as a stack", self._stack)
+        self.stack_button.setToolTip("Pictures of one size become the frames of one stack")
         self._lay_out()
 
         self.formats.currentTextChanged.connect(self._show_hint)
@@ -90,7 +93,13 @@ class BatchDialog(QDialog):
         side.setFixedWidth(22 * self.fontMetrics().height())
         hint = label("Double-click a file to open it.", "muted")
         self._editing = holder(
-            row(push_button("Add…", self._ask_for_files), self.remove_button, STRETCH, hint)
+            row(
+                push_button("Add…", self._ask_for_files),
+                self.remove_button,
+                self.stack_button,
+                STRETCH,
+                hint,
+            )
         )
         self.setLayout(
             row((column((self.table, 1), self._editing), 1), side, margins=(14, 14), spacing=16)
@@ -120,6 +129,11 @@ class BatchDialog(QDialog):
     def _remove(self) -> None:
         self.table.remove_selected()
         self._count()
+
+    def _stack(self) -> None:
+        if paths := [each.path for each in self.table.sizes]:
+            self.stacked.emit(paths)
+            self.close()
 
     def _count(self) -> None:
         sizes = self.table.sizes

@@ -1,6 +1,7 @@
 """Choosing a format and a target, with the real file on view before it is saved."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -9,8 +10,9 @@ from PySide6.QtWidgets import QDialog, QFrame, QProgressBar, QScrollArea, QWidge
 from imgsvd.errors import ArgumentError, ImgsvdError
 from imgsvd.export.estimates import estimated_size
 from imgsvd.export.pipeline import Result
+from imgsvd.export.target import Target
 from imgsvd.files.conversion import stays_a_measurement
-from imgsvd.files.formats import AVIF, ISVD, JPEG, NPY, PNG, TIFF, WEBP, Format
+from imgsvd.files.formats import AVIF, ISVD, JPEG, NPY, PNG, TIFF, WEBP, WRITABLE, Format
 from imgsvd.files.resizing import fitted
 from imgsvd.gui.canvas.canvas import Canvas
 from imgsvd.gui.canvas.frames import Scene
@@ -20,7 +22,16 @@ from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.state.snapshot import Snapshot
 from imgsvd.gui.state.state import View
-from imgsvd.gui.widgets import STRETCH, column, configure, holder, label, push_button, row
+from imgsvd.gui.widgets import (
+    STRETCH,
+    column,
+    combo_box,
+    configure,
+    holder,
+    label,
+    push_button,
+    row,
+)
 from imgsvd.progress import OpenEnded
 from imgsvd.units import LOOKS, format_change, format_look, format_psnr, format_size, sentence
 
@@ -32,7 +43,7 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         configure(self, objectName="export_dialog", windowTitle="Export")
         self.snapshot, self._preferences = snapshot, preferences
-        is_measurement = snapshot.picture.is_measurement
+        is_measurement = snapshot.picture.is_measurement or bool(snapshot.subject.stack)
         self.result_file: Result | None = None
         self.lane, self._estimating = Lane(self), Lane(self)
         self._estimated_for: object = None
@@ -42,6 +53,13 @@ class ExportDialog(QDialog):
             (TIFF, ISVD, NPY, PNG) if is_measurement else (JPEG, WEBP, AVIF, PNG)
         )
         self.chooser = TargetChooser(snapshot.target, snapshot.highest_rank)
+        count = len(snapshot.picture.frames) + snapshot.picture.unread
+        self.frames = combo_box(
+            "Frames",
+            {f"All {count:,} frames": None, f"Only frame {snapshot.frame}": snapshot.frame},
+        )
+        if count == 1:
+            self.frames.hide()
         self.bytes, self.change = label(size=2.1), label(role="muted")
         self.look = configure(label(size=1.15), objectName="look_label")
         self.details, self.notes = label(role="muted", wrap=True), label(role="muted", wrap=True)
@@ -57,6 +75,7 @@ class ExportDialog(QDialog):
         self._pause.timeout.connect(self._encode)
         self.formats.changed.connect(self._start_over)
         self.chooser.changed.connect(self._start_over)
+        self.frames.currentIndexChanged.connect(self._start_over)
         self.lane.changed.connect(self._show_progress)
         self.lane.failed.connect(self._show_problem)
         self.canvas.frames.failed.connect(self.notes.setText)
@@ -96,6 +115,7 @@ class ExportDialog(QDialog):
         )
         head.setFixedHeight(6 * self.fontMetrics().lineSpacing() + 8)
         choices = column(
+            self.frames,
             self.chooser,
             self.formats,
             self.problem,
@@ -116,7 +136,11 @@ class ExportDialog(QDialog):
         picture = self.snapshot.picture
         [name] = self._preferences.choices("format", [JPEG.name])
         format = FORMAT_CHOICES.get(name, JPEG)
-        if picture.is_measurement:
+        if picture.stack and picture.stack.arrangement.durations:
+            format = next(
+                (f for f in WRITABLE if picture.origin and f.name == picture.origin.format), WEBP
+            )
+        elif picture.is_measurement or picture.stack or picture.unread:
             format = TIFF
         else:
             self.chooser.restore(self._preferences, "export")
@@ -125,10 +149,14 @@ class ExportDialog(QDialog):
             self.chooser.by_rank.setChecked(True)
 
     def _remember(self) -> None:
-        if not self.snapshot.picture.is_measurement:
+        if not (self.snapshot.picture.is_measurement or self.snapshot.picture.stack):
             self.chooser.remember(self._preferences, "export")
             if self.format.default_look:
                 self._preferences.set("format", [self.formats.box.currentText()])
+
+    @property
+    def target(self) -> Target:
+        return replace(self.chooser.target, frame=self.frames.currentData())
 
     @property
     def format(self) -> Format:
@@ -139,6 +167,7 @@ class ExportDialog(QDialog):
         self._estimating.cancel()
         self.result_file = None
         self.chooser.set_measurement(stays_a_measurement(self.snapshot.picture, self.format))
+        self.chooser.allow_bound(self.format is ISVD)
         self._clear("Encoding…", f"The {self.format.name} file is being made…")
         self.save_button.setEnabled(True)
         self._pause.start(200)
@@ -150,15 +179,20 @@ class ExportDialog(QDialog):
         self.problem.hide()
         self.better.hide()
         snapshot = self.snapshot
-        self.canvas.set_scene(Scene(snapshot.picture, snapshot.levels, placeholder=placeholder))
+        self.canvas.set_scene(
+            Scene(snapshot.picture.frame(snapshot.frame), snapshot.levels, placeholder=placeholder)
+        )
 
     def _encode(self) -> None:
         try:
-            encode, format, target = self.snapshot.encode, self.format, self.chooser.target
+            encode, format, target = self.snapshot.encode, self.format, self.target
         except ArgumentError as error:
             self._show_problem(str(error))
             return
-        if self._estimated_for != (wish := (target.look, target.resize)) or not target.look:
+        if (
+            self._estimated_for != (wish := (target.look, target.resize, target.frame))
+            or not target.look
+        ):
             self._estimated_for = wish
             for size in self.formats.sizes.values():
                 size.setText(" ")
@@ -166,7 +200,11 @@ class ExportDialog(QDialog):
 
     def _estimate_others(self) -> None:
         """After the chosen file, which would otherwise wait for a core."""
-        picture, target, show = self.snapshot.picture, self.chooser.target, self._show_estimate
+        picture, target, show = (
+            self.snapshot.picture_for(self.format, self.target.frame),
+            self.target,
+            self._show_estimate,
+        )
         formats = [format for format, size in self.formats.sizes.items() if not size.text().strip()]
 
         def work(job: Job) -> None:
@@ -210,7 +248,9 @@ class ExportDialog(QDialog):
         psnr = format_psnr(report.psnr)
         if report.look is None:
             self.look.setText(
-                "Every value kept" if psnr == "exact" else f"{psnr}, peak {reference.peak:.5g}"
+                "Every value kept"
+                if psnr == "exact"
+                else f"{psnr}, off by at most {report.max_error:.4g}"
             )
         else:
             self.look.setText(f"Looks {format_look(report.look)}")
@@ -230,5 +270,12 @@ class ExportDialog(QDialog):
             else reference.levels
         )
         caption = f"{report.format}, {format_size(report.bytes)}"
-        self.canvas.set_scene(Scene(reference, levels, result.decoded, caption=caption))
+        self.canvas.set_scene(
+            Scene(
+                reference.frame(self.snapshot.frame),
+                levels,
+                result.decoded.frame(self.snapshot.frame),
+                caption=caption,
+            )
+        )
         self._estimate_others()

@@ -11,11 +11,12 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from imgsvd.bundled import resource
 from imgsvd.files.formats import readable_extensions
-from imgsvd.files.reading import decode, read
+from imgsvd.files.reading import decode, read, read_as_stack, read_file
 from imgsvd.gui.dialogs.batch import BatchDialog
 from imgsvd.gui.images import to_array
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.preferences import Preferences
+from imgsvd.gui.welcome import CUBE
 
 
 class Opener(QObject):
@@ -28,10 +29,10 @@ class Opener(QObject):
         document.reading.failed.connect(self.refused)
 
     def open(self, path: str | os.PathLike[str]) -> None:
-        self._document.open(partial(read, path), Path(path).name)
+        self._document.open(partial(read_file, path), Path(path).name)
 
     def open_sample(self, name: str) -> None:
-        self.open(resource(f"{name.lower()}.png"))
+        self.open(resource(f"{name.lower()}{'.tif' if name == CUBE else '.png'}"))
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """One file is shown. Several, or a folder, make a batch."""
@@ -40,8 +41,12 @@ class Opener(QObject):
             return
         dialog = BatchDialog(self._window, paths, self._document.state.target, self._preferences)
         dialog.inspected.connect(self.open)
+        dialog.stacked.connect(self._open_stack)
         dialog.refused.connect(self.refused)
         dialog.lane.changed.connect(self.batch_changed)
+
+    def _open_stack(self, paths: list[Path]) -> None:
+        self._document.open(partial(read_as_stack, paths), paths[0].parent.name or "stack")
 
     def ask_for_files(self) -> None:
         patterns = " ".join(f"*{extension}" for extension in readable_extensions())
@@ -66,9 +71,9 @@ class Opener(QObject):
         if paths := [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]:
             self.open_paths(paths)
         elif data := bytes(offer.data("image/png").data()):
-            self._document.open(partial(decode, data, name), name)
+            self._document.open(lambda _: decode(data, name), name)
         elif offer.hasImage() and not (image := QImage(offer.imageData())).isNull():
-            self._document.open(lambda: read(to_array(image)), name)
+            self._document.open(lambda _: read(to_array(image)), name)
         elif urls or offer.text().startswith(("http://", "https://")):
             self.refused.emit(
                 "That is a web link, not an image. Save the image, then open the file."

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QImage
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from imgsvd.core.view.viewport import Viewport
 from imgsvd.errors import ArgumentError
@@ -63,7 +62,7 @@ class Exporter(QObject):
 
     def _save_picture(self, dialog: ExportDialog) -> None:
         try:
-            snapshot, format, target = dialog.snapshot, dialog.format, dialog.chooser.target
+            snapshot, format, target = dialog.snapshot, dialog.format, dialog.target
         except ArgumentError:
             return  # The dialog is about to say what is wrong.
         ready = dialog.result_file
@@ -77,8 +76,10 @@ class Exporter(QObject):
 
         ending = f"rank{target.rank}" if target.rank else "small"
         others = [extension for each in WRITABLE for extension in each.extensions]
+        origin = snapshot.picture.origin
+        modified = origin.modified if origin and target.metadata == "all" else None
         kinds = {format.name: format.extensions[0]}
-        self._ask_where(snapshot, ending, kinds, make, dialog, others).accepted.connect(
+        self._ask_where(snapshot, ending, kinds, make, dialog, others, modified).accepted.connect(
             dialog.accept
         )
 
@@ -136,7 +137,7 @@ class Exporter(QObject):
         snapshot = Snapshot.of(self._document)
 
         def work(job: Job) -> QImage:
-            picture = replace(snapshot.picture, pixels=snapshot.pixels_as_shown(job.progress))
+            picture = snapshot.frame_as_shown(job.progress)
             whole = Viewport.of(slice(0, picture.height), slice(0, picture.width), 1)
             return to_image(Display(picture, whole).original(snapshot.levels))
 
@@ -154,14 +155,14 @@ class Exporter(QObject):
         make: Make,
         parent: QWidget | None = None,
         also_accepted: Sequence[str] = (),
+        modified: float | None = None,
     ) -> QFileDialog:
         filters = {f"{name} (*{extension})": extension for name, extension in kinds.items()}
         first = next(iter(kinds.values()))
         dialog = QFileDialog(parent or self._window, "Save as", str(self._preferences.folder))
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setNameFilters(list(filters))
-        dialog.setDefaultSuffix(first)
-        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
+        # No default suffix: Qt would add it only after a native dialog has asked about replacing.
         dialog.selectFile(f"{Path(snapshot.name).stem}-{ending}{first}")
 
         def chosen(name: str) -> None:
@@ -170,14 +171,17 @@ class Exporter(QObject):
             is_confirmed = path.exists()
             if path.suffix.lower() not in [*kinds.values(), *also_accepted]:
                 extension = filters.get(dialog.selectedNameFilter(), first)
-                path, is_confirmed = path.with_name(path.name + extension), False
+                path = path.with_name(path.name + extension)
+                is_confirmed = path.exists()
+                if is_confirmed and not self._may_replace(path):
+                    return
             self._preferences.set("folder", str(path.parent))
 
             def work(job: Job) -> str:
                 place = Destination(path, overwrite=is_confirmed, source=path_of(snapshot.picture))
                 data, summary = make(path, job.progress)
                 job.progress(1)
-                place.save(data)
+                place.save(data, modified)
                 return f"Saved {path.name}: {format_size(len(data))}{summary or '.'}"
 
             self._queue.append((work, path))
@@ -186,6 +190,16 @@ class Exporter(QObject):
         dialog.fileSelected.connect(chosen)
         _open(dialog)
         return dialog
+
+    def _may_replace(self, path: Path) -> bool:
+        buttons = QMessageBox.StandardButton
+        question = f"{path.name} already exists. Replace it?"
+        box = QMessageBox(
+            QMessageBox.Icon.Warning, "Save as", question, buttons.Yes | buttons.No, self._window
+        )
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setDefaultButton(buttons.No)
+        return box.exec() == buttons.Yes
 
     def _save_next(self) -> None:
         if self._queue and not self.saving.is_busy:

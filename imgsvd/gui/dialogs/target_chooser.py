@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from imgsvd.export.target import DEFAULT_PSNR, Target
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.widgets import column, combo_box, configure, holder, label, row
-from imgsvd.units import LOOKS, parse_box, parse_size
+from imgsvd.units import LOOKS, parse_box, parse_number, parse_size
 
 _AS_IT_IS = "As it is"
 _SIDES = (_AS_IT_IS, "3840", "2560", "1920", "1280", "800")
@@ -52,12 +52,25 @@ class TargetChooser(QWidget):
             decimals=1, minimum=10, maximum=200, suffix=" dB", value=DEFAULT_PSNR
         )
         self.psnr.setToolTip("The smallest file with this peak signal-to-noise ratio.")
+        self.by_error = QRadioButton("&Off by at most")
+        self.error = configure(
+            QLineEdit("1"), toolTip="In the data’s own units. Only .isvd can promise it."
+        )
         self.side = configure(combo_box("Side", dict.fromkeys(_SIDES)), editable=True)
         self.side.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.more = configure(QToolButton(), text="More", checkable=True)
         self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.more.setProperty("role", "flat")
-        self._extras: list[QWidget] = [self.by_psnr, self.psnr]
+        levels = {"Credits and camera": "safe", "All, with location": "all", "None": "none"}
+        self.metadata = combo_box("Metadata", dict(levels))
+        self._extras: list[QWidget] = [
+            self.by_psnr,
+            self.psnr,
+            label("Metadata"),
+            self.metadata,
+            self.by_error,
+            self.error,
+        ]
         self._lay_out()
         self._connect()
         self._show_more(False)
@@ -70,8 +83,10 @@ class TargetChooser(QWidget):
             (self.by_look, self._quality),
             (self.by_size, row((self.size_box, 1), self.scope)),
             (self.by_rank, self.rank),
-            (self.by_psnr, self.psnr),
             (label("Longest side"), self.side),
+            (self.by_psnr, self.psnr),
+            (self.by_error, self.error),
+            (self._extras[2], self.metadata),
         ]
         grid = QGridLayout()
         grid.setColumnStretch(1, 1)
@@ -88,6 +103,7 @@ class TargetChooser(QWidget):
                 (self.by_size, self.size_box, self.size_box.textChanged),
                 (self.by_rank, self.rank, self.rank.valueChanged),
                 (self.by_psnr, self.psnr, self.psnr.valueChanged),
+                (self.by_error, self.error, self.error.textChanged),
             )
         ):
             self._choices.addButton(choice, number)
@@ -95,7 +111,8 @@ class TargetChooser(QWidget):
             edited.connect(lambda _, choice=choice: choice.click())
             choice.clicked.connect(self.changed)
         self.scope.currentIndexChanged.connect(self.by_size.click)
-        self.side.currentTextChanged.connect(self.changed)
+        for box in (self.side, self.metadata):
+            box.currentTextChanged.connect(self.changed)
         self.rank.valueChanged.connect(self._take_rank)
         self.more.toggled.connect(self._show_more)
         self.look.valueChanged.connect(self._show_word)
@@ -119,6 +136,12 @@ class TargetChooser(QWidget):
         self._quality.setVisible(not is_measurement)
         self.more.setChecked(self.more.isChecked() or is_measurement)
 
+    def allow_bound(self, is_allowed: bool) -> None:
+        for widget in (self.by_error, self.error):
+            widget.setEnabled(is_allowed)
+        if self.by_error.isChecked() and not is_allowed:
+            self.by_look.setChecked(True)
+
     @property
     def total(self) -> int | None:
         is_total = self.by_size.isChecked() and self.scope.currentData()
@@ -128,9 +151,14 @@ class TargetChooser(QWidget):
     def target(self) -> Target:
         """Raises `ArgumentError` while a typed size or side cannot be read."""
         side = self.side.currentText().strip()
-        target = Target(resize=None if side in ("", _AS_IT_IS) else parse_box(side))
+        target = Target(
+            resize=None if side in ("", _AS_IT_IS) else parse_box(side),
+            metadata=self.metadata.currentData(),
+        )
         if self.by_size.isChecked():
             return target if self.total else replace(target, size=parse_size(self.size_box.text()))
+        if self.by_error.isChecked():
+            return replace(target, max_error=parse_number(self.error.text()))
         if self.by_psnr.isChecked():
             return replace(target, psnr=self.psnr.value())
         if self.by_rank.isChecked():
@@ -139,7 +167,7 @@ class TargetChooser(QWidget):
                 if self._shown.names_a_rank
                 else replace(self._shown, rank=self.rank.value())
             )
-            return replace(shown, resize=target.resize, is_lenient=True)
+            return replace(shown, resize=target.resize, metadata=target.metadata, is_lenient=True)
         if self._is_measurement:
             return replace(target, uncut=True)
         return replace(target, look=LOOKS[self._word.text()], is_lenient=self._is_batch)

@@ -48,7 +48,7 @@ class ComponentsTab(QWidget):
         self._draw_soon()
 
     def _draw(self) -> None:
-        if not self.isVisible():
+        if not self.isVisible() or self._document.state.spans_frames:
             return
         if self._is_stale:
             self._is_stale = False

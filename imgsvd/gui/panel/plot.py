@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPen
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QGraphicsItem, QGraphicsView, QWidget
 
 from imgsvd.gui import theme
 from imgsvd.gui.widgets import column
+from imgsvd.picture import Array
 
 _CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 
@@ -83,6 +85,18 @@ class Plot(QWidget):
 
     def set_range(self, across: tuple[float, float], up: tuple[float, float]) -> None:
         self.box.setRange(xRange=across, yRange=up, padding=0.03)
+
+    def fit_curves(self, *curves: Array) -> None:
+        """For values over the frames. Those that are missing do not count."""
+        values = np.concatenate(curves, dtype=float)
+        low, high = (
+            (f(finite) for f in (np.min, np.max))
+            if len(finite := values[np.isfinite(values)])
+            else (0, 1)
+        )
+        self.set_range(
+            (0, max(len(curves[0]) - 1, 1)), (low, high if high > low else low + abs(low) + 1)
+        )
 
     def set_log_ticks(
         self, side: str, low: float, high: float, text: Callable[[float], str] = "{:g}".format

@@ -9,10 +9,13 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from imgsvd.core.across_frames import decompose_any
 from imgsvd.core.decomposition import Decomposition, decompose_picture
-from imgsvd.core.methods import METHODS
+from imgsvd.core.filling import filled
+from imgsvd.core.methods import METHODS, STACK, SVD
+from imgsvd.files.formats.palettes import is_black_and_white
 from imgsvd.gui.state.jobs import Lane
-from imgsvd.gui.state.state import Asked, Phase, State
+from imgsvd.gui.state.state import Asked, Choice, Phase, State
 from imgsvd.picture import Picture
 
 _PREVIEW_RANK = 64
@@ -22,6 +25,7 @@ _CACHE_BYTES = 1_000_000_000
 
 class Document(QObject):
     analysis_finished = Signal()
+    first_frame_read = Signal(object)
     sample_pointed = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
@@ -36,7 +40,8 @@ class Document(QObject):
             lane.failed.connect(self.stop_analysing)
         self._watchers: list[Callable[[], None]] = []
         self._asked_while_reading = False
-        self._cache: dict[tuple[str, str], Decomposition] = {}
+        self._cache: dict[Choice, Decomposition] = {}
+        self._shown_choice: Choice | None = None
 
     def watch(self, callback: Callable[[], object], *names: str) -> None:
         """Call back whenever one of these attributes of the state has changed."""
@@ -60,18 +65,26 @@ class Document(QObject):
         """Takes the fields of `Asked`."""
         self._update(asked=replace(self.state.asked, **wishes))
 
-    def open(self, read: Callable[[], Picture], name: str) -> None:
-        """Nothing changes until `read` has succeeded."""
+    def open(self, read: Callable[[Callable[[Picture], None]], Picture], name: str) -> None:
+        """Nothing changes until `read` has succeeded. It may hand a first frame to its argument."""
+        show_first = self.first_frame_read.emit
         self._asked_while_reading = False
-        self.reading.start(lambda _: _with_levels(read()), partial(self._adopt, name), "Opening")
+        self.reading.start(
+            lambda job: _with_levels(read(lambda first: job.post(show_first, _with_levels(first)))),
+            partial(self._adopt, name),
+            "Opening",
+        )
         self.stop_analysing()
 
     def _adopt(self, name: str, picture: Picture) -> None:
-        asked = replace(self.state.asked, levels=picture.levels)
+        asked = replace(self.state.asked, levels=picture.levels, frame=0)
+        if picture.stack or METHODS[asked.method].spans_frames:
+            asked = replace(asked, method=_usual_method(picture), color="rgb", wants_jpeg=False)
         if not self._asked_while_reading:
             asked = replace(asked, rank=None, energy=None)
         self._cache.clear()
-        self.state = State(asked, picture, name)
+        self.state = State(asked, picture, name, frame=picture.frame(0))
+        self._shown_choice = None
         self._analyse()
 
     def choose(self, method: str, color: str | None = None) -> None:
@@ -80,6 +93,18 @@ class Document(QObject):
             self._update(asked=replace(asked, method=method, color=color), is_final=False)
             if not self.reading.is_busy:
                 self._analyse()
+
+    def set_frame(self, index: int) -> None:
+        state = self.state
+        if state.picture is None or index == state.asked.frame:
+            return
+        asked, is_kept = replace(state.asked, frame=index), state.choice[2] is None
+        self._update(
+            asked=asked, frame=state.picture.frame(index), is_final=state.is_final and is_kept
+        )
+        # The frame in hand is finished first, so that a drag never starves the view.
+        if not (is_kept or self.previewing.is_busy or self.reading.is_busy):
+            self._analyse()
 
     def set_rank(self, rank: int) -> None:
         self._ask_rank(max(1, int(rank)), None)
@@ -120,45 +145,60 @@ class Document(QObject):
             self._analyse()
 
     def _analyse(self) -> None:
-        state, picture, shown = self.state, self.state.picture, self.state.decomposition
+        state, choice = self.state, self.state.choice
+        picture = state.picture if choice[2] is None else state.frame
         if picture is None:
             return
         self.stop_analysing()
-        self.exact, choice = Future(), (state.asked.method, state.asked.color)
+        self.exact = Future()
         if choice in self._cache:
-            self._finish(self._cache[choice])
+            self._finish(choice, self._cache[choice])
             return
-        solve = partial(decompose_picture, picture, *choice)
-        limit = state.rank_limit(state.asked)
+        method, limit = METHODS[choice[0]], state.rank_limit(state.asked)
 
         def solve_exactly(lane: Lane, title: str) -> None:
-            lane.start(lambda job: solve(limit, job.progress), self._finish, title)
+            solve = partial(decompose_any, picture, *choice[:2], limit)
+            lane.start(lambda job: solve(job.progress), partial(self._finish, choice), title)
 
         def show_preview(preview: Decomposition) -> None:
+            self._shown_choice = choice
             solve_exactly(self.refining, "Refining")
             self._update(decomposition=preview)
+            if choice != self.state.choice:
+                self._analyse()
 
-        if METHODS[choice[0]].layout.full_rank(picture) <= _SIDE_WORTH_A_PREVIEW:
+        if method.layout.full_rank(picture) <= _SIDE_WORTH_A_PREVIEW:
             solve_exactly(self.previewing, "Decomposing")
-        elif shown and (shown.method, shown.color) == choice:
+        elif method.spans_frames:
+            solve_exactly(self.refining, "Decomposing")
+        elif self._shown_choice == choice:
             solve_exactly(self.refining, "Refining")
         else:
-            rough = partial(solve, _PREVIEW_RANK, rough=True)
+            rough = partial(decompose_picture, picture, *choice[:2], _PREVIEW_RANK, rough=True)
             self.previewing.start(lambda job: rough(job.progress), show_preview, "Decomposing")
         self._update(is_final=False)
 
-    def _finish(self, decomposition: Decomposition) -> None:
-        self.exact.set_result(decomposition)
-        choice = decomposition.method, decomposition.color
+    def _finish(self, choice: Choice, decomposition: Decomposition) -> None:
         self._cache.pop(choice, None)
-        self._cache[choice] = decomposition
+        self._cache[choice], self._shown_choice = decomposition, choice
         while sum(each.nbytes for each in list(self._cache.values())[:-1]) > _CACHE_BYTES:
             del self._cache[next(iter(self._cache))]
+        if choice != self.state.choice:  # The frame slider has moved on.
+            self._update(decomposition=decomposition)
+            self._analyse()
+            return
+        self.exact.set_result(decomposition)
         self._update(decomposition=decomposition, is_final=True)
         self.analysis_finished.emit()
 
 
+def _usual_method(picture: Picture) -> str:
+    """Grey and many-band data share components. Pages and animations are looked at one by one."""
+    is_data = picture.stack and picture.channels == 1 and not picture.stack.arrangement.durations
+    return STACK.name if is_data and not is_black_and_white(picture.frame(0)) else SVD.name
+
+
 def _with_levels(picture: Picture) -> Picture:
     """Scan deep data for its range in the worker, so that the GUI thread never has to."""
-    _ = picture.levels
+    _ = picture.levels, filled(picture)
     return picture

@@ -33,7 +33,7 @@ class Sizes(QObject):
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._measure)
         self.weighing.failed.connect(self._stop_comparing)
-        document.watch(self._forget_curves, "picture")
+        document.watch(self._forget_curves, "frame")
         document.watch(self._start_over, "decomposition", "rank", "is_final", "asked.wants_jpeg")
 
     @property
@@ -75,7 +75,7 @@ class Sizes(QObject):
             self._document.state.decomposition,
             self._add_point,
         )
-        if shown is None or not state.is_final:
+        if shown is None or not state.is_final or state.spans_frames:
             return
         order, wants_jpeg = state.target.for_format(ISVD), state.asked.wants_jpeg
 

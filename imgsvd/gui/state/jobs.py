@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from imgsvd.errors import ImgsvdError
+from imgsvd.errors import ImgsvdError, explained
 from imgsvd.progress import Cancelled
 
 Value = TypeVar("Value")
@@ -132,9 +132,6 @@ class Lane(QObject):
 
 
 def _explained(error: Exception) -> str:
-    if isinstance(error, ImgsvdError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this. Close other programs and try again."
-    logging.getLogger("imgsvd").error("A background job failed", exc_info=error)
-    return f"Something went wrong inside imgsvd ({type(error).__name__}: {error})."
+    if not isinstance(error, ImgsvdError | MemoryError):
+        logging.getLogger("imgsvd").error("A background job failed", exc_info=error)
+    return explained(error)

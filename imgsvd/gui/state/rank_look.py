@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from imgsvd.core.across_frames import frame_pixels
 from imgsvd.export.look import look
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Job, Lane
@@ -20,7 +21,7 @@ class RankLook(QObject):
         self.score: float | None = None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._measure)
-        document.watch(self._start_over, "decomposition", "rank")
+        document.watch(self._start_over, "decomposition", "rank", "frame")
 
     def _start_over(self) -> None:
         self.lane.cancel()
@@ -33,9 +34,13 @@ class RankLook(QObject):
         if shown is None or shown.picture.is_measurement:
             return
 
+        frame = self._document.state.asked.frame
+
         def work(job: Job) -> float:
-            pixels = shown.reconstruct(rank, job.progress)
-            return look(shown.picture, replace(shown.picture, pixels=pixels))
+            original = shown.picture.frame(frame)
+            return look(
+                original, replace(original, pixels=frame_pixels(shown, rank, frame, job.progress))
+            )
 
         self.lane.start(work, self._take)
 

@@ -3,14 +3,16 @@
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 
+from imgsvd.core.across_frames import frame_pixels
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.view.packing import Levels
 from imgsvd.export import pipeline
 from imgsvd.export.decompositions import Decompositions
 from imgsvd.export.target import Target
+from imgsvd.files.conversion import stays_a_measurement
 from imgsvd.files.formats.record import Format, Holds
 from imgsvd.gui.state.document import Document
-from imgsvd.picture import Array, Picture
+from imgsvd.picture import Picture
 from imgsvd.progress import Progress
 
 
@@ -25,6 +27,9 @@ class Snapshot:
     highest_rank: int
     exact: Future[Decomposition]
     has_chosen_rank: bool
+    frame: int
+    subject: Picture
+    """What the window decomposes: the frame on screen, or the whole stack."""
 
     @classmethod
     def of(cls, document: Document) -> "Snapshot":
@@ -33,8 +38,17 @@ class Snapshot:
         assert state.picture is not None
         highest, levels = state.rank_limit(state.asked), state.asked.levels
         is_chosen = (state.asked.rank, state.asked.energy) != (None, None)
+        subject = state.picture if state.choice[2] is None else state.frame or state.picture
         return cls(
-            state.picture, state.name, levels, state.target, highest, document.exact, is_chosen
+            state.picture,
+            state.name,
+            levels,
+            state.target,
+            highest,
+            document.exact,
+            is_chosen,
+            state.asked.frame,
+            subject,
         )
 
     def _known(self, progress: Progress, waits: bool = True) -> Decomposition | None:
@@ -45,15 +59,22 @@ class Snapshot:
 
     def _source(self, progress: Progress) -> Decompositions:
         """Starts from the window's exact result, or solves afresh if that was given up."""
-        return Decompositions(self.picture, self.target, self._known(progress), progress)
+        return Decompositions(self.subject, self.target, self._known(progress), progress)
 
     def decomposition(self, progress: Progress) -> Decomposition:
         return self._source(progress).up_to(self.highest_rank)
 
-    def pixels_as_shown(self, progress: Progress) -> Array:
+    def frame_as_shown(self, progress: Progress) -> Picture:
         source = self._source(progress)
         rank = source.named_by(self.target)
-        return source.up_to(rank).reconstruct(rank, progress)
+        pixels = frame_pixels(source.up_to(rank), rank, self.frame, progress)
+        return replace(self.picture.frame(self.frame), pixels=pixels)
+
+    def picture_for(self, format: Format, frame: int | None) -> Picture:
+        """A measurement that becomes a picture has the Black and White that are on screen."""
+        picture = self.picture if frame is None else replace(self.picture.frame(frame), unread=0)
+        is_scaled = picture.is_measurement and not stays_a_measurement(picture, format)
+        return replace(picture, given_levels=self.levels) if is_scaled else picture
 
     def encode(self, format: Format, target: Target, progress: Progress) -> pipeline.Result:
         if format.holds is Holds.FACTORS and target.uncut:
@@ -62,5 +83,12 @@ class Snapshot:
             target.psnr and not format.has_quality and format.modes
         ):
             target = replace(target, method=self.target.method, color=self.target.color)
+        picture = self.picture_for(format, target.frame)
+        if target.frame is not None and target.names_a_rank and self.subject.stack:
+            # The rank is the stack's, so the frame is taken from the stack at that rank.
+            picture = replace(
+                picture, pixels=replace(self, target=target).frame_as_shown(progress).pixels
+            )
+            target = Target(uncut=True, resize=target.resize, metadata=target.metadata)
         known = self._known(progress, waits=target.method is not None)
-        return pipeline.prepare(self.picture, target.for_format(format), known, progress)
+        return pipeline.prepare(picture, target.for_format(format), known, progress)

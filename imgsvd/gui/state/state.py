@@ -13,6 +13,10 @@ from imgsvd.picture import Picture
 _LARGE_PICTURE, _LARGE_PICTURE_RANK = 50_000_000, 1024
 
 
+Choice = tuple[str, str, int | None]
+"""A method, a colour, and the frame that it is applied to."""
+
+
 class View(Enum):
     COMPRESSED = auto()
     SPLIT = auto()
@@ -39,6 +43,7 @@ class Asked:
     color: str = SVD.default_color
     rank: int | None = None
     energy: float | None = None
+    frame: int = 0
     turn: int = 0
     """Counts the requests for a rank, so that asking for the same one shows it again."""
     levels: Levels = (0, 255)
@@ -55,6 +60,22 @@ class State:
     decomposition: Decomposition | None = None
     """The best at hand."""
     is_final: bool = False
+    frame: Picture | None = None
+    """The frame asked for, as a still picture."""
+
+    @property
+    def choice(self) -> Choice:
+        asked = self.asked
+        return (
+            asked.method,
+            asked.color,
+            None if METHODS[asked.method].spans_frames else asked.frame,
+        )
+
+    @property
+    def spans_frames(self) -> bool:
+        """Whether what is shown is a decomposition across a stack's frames."""
+        return METHODS[(self.decomposition or self.asked).method].spans_frames
 
     @property
     def view(self) -> View:
@@ -94,7 +115,8 @@ class State:
         return self._rank_up_to(highest)
 
     def _rank_up_to(self, highest: int) -> int:
-        return min(self.asked.rank or max(1, min(50, highest // 4)), highest)
+        usual = 10 if METHODS[self.asked.method].spans_frames else 50
+        return min(self.asked.rank or max(1, min(usual, highest // 4)), highest)
 
     @property
     def target(self) -> Target:

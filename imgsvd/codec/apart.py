@@ -1,0 +1,45 @@
+"""Values that are stored beside the coded ones, exactly: those missing, and far outliers."""
+
+import lzma
+
+import numpy as np
+
+from imgsvd.codec.entropy.bits import ByteReader, block, require
+from imgsvd.picture import Array
+
+_LZMA = [{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": 1 << 22}]
+
+
+def write(frames: Array, places: Array | None) -> bytes:
+    """`places` is (N, H, W) booleans."""
+    if places is None:
+        return b""
+    parts = (
+        np.packbits(places, bitorder="little"),
+        frames[places].astype(frames.dtype.newbyteorder("<")),
+    )
+    return b"".join(
+        block(lzma.compress(part.tobytes(), lzma.FORMAT_RAW, filters=_LZMA)) for part in parts
+    )
+
+
+def put_back(data: memoryview, frames: Array) -> None:
+    if data:
+        reader, pixels = ByteReader(data), frames.reshape(-1, *frames.shape[3:])
+        bits = np.frombuffer(_unpacked(reader.block(), -(-len(pixels) // 8)), np.uint8)
+        places = np.unpackbits(bits, count=len(pixels), bitorder="little").view(bool)
+        raw = _unpacked(
+            reader.block(), int(np.count_nonzero(places)) * (pixels.nbytes // len(pixels))
+        )
+        pixels[places] = np.frombuffer(raw, frames.dtype.newbyteorder("<")).reshape(
+            -1, *frames.shape[3:]
+        )
+
+
+def _unpacked(packed: memoryview, size: int) -> bytes:
+    try:
+        raw = lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=_LZMA).decompress(packed, size + 1)
+    except lzma.LZMAError:
+        raw = b""
+    require(len(raw) == size, "the values kept apart do not unpack")
+    return raw
