@@ -164,7 +164,9 @@ def _reported(name: str, format: str) -> Iterator[None]:
     try:
         with quiet_libraries():
             yield
-    except (ReadError, LimitError, ArgumentError) as error:
+    except ArgumentError as error:
+        raise ArgumentError(f"{name}: {error}") from None
+    except (ReadError, LimitError) as error:
         cause = str(error)
         raise type(error)(f"{name}: {cause[:1].upper()}{cause[1:]}") from None
     except MemoryError:

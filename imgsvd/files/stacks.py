@@ -28,6 +28,16 @@ def assemble(
     if isinstance(found, Raster) and not found.axes and frame_axis is None and frame is not None:
         index = _checked(frame, found.count)
         return to_picture(_page(found, index) if index else found)
+    if isinstance(found, Raster) and found.axes and frame_axis is not None:
+        if found.samples.ndim == 3:
+            notes = [note for note in found.notes if not note.startswith(AXIS_NOTE)]
+            axis = checks.whole_number("frame_axis", frame_axis, -3, 2)
+            found, frame_axis = replace(found, axes=AXES[axis], notes=notes), None
+            check_stack(
+                found.samples.shape[axis], found.samples.size // found.samples.shape[axis], 1
+            )
+        elif frame_axis in (0, -4) and found.axes == "QYXS":
+            frame_axis = None
     picture = found if isinstance(found, Picture) else _whole(found)
     if frame_axis is not None:
         picture = _along(picture, frame_axis)

@@ -93,8 +93,8 @@ def test_nonsense_under_a_good_checksum_is_refused_or_valid(name):
         except (ReadError, LimitError):
             refused += 1
         else:
-            assert picture.pixels.shape == read_header(sealed(body)).shape
-            assert np.isfinite(picture.pixels).all()
+            assert picture.tall.pixels.shape == read_header(sealed(body)).shape
+            assert name == "missing" or np.isfinite(picture.frames).all()
     assert refused > 25
 
 

@@ -2,6 +2,7 @@
 
 import re
 import struct
+import sys
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -95,17 +96,22 @@ def _read_one(content: Content, parts: list[Segment]) -> Raster:
 
 
 def _decode_8_bits(data: bytes, frame: Frame, has_end: bool) -> Array:
-    import simplejpeg
-
     spaces = {1: "GRAY", 3: "RGB", 4: "CMYK"}
     if frame.channels not in spaces:
         raise DamageError(f"it has {frame.channels} channels")
+    if sys.version_info >= (
+        3,
+        15,
+    ):  # simplejpeg, which passes on libjpeg's warnings, has no wheels.
+        return _through_pillow(data, frame, checks_end=has_end)
+    import simplejpeg
+
     try:
         samples: Array = simplejpeg.decode_jpeg(data, spaces[frame.channels], strict=True)
     except ValueError as error:
         if _DAMAGE.search(str(error)) and not _is_padding(str(error), data, has_end):
             raise DamageError("part of its picture is missing or garbled") from error
-        return _through_pillow(data, frame)
+        return _through_pillow(data, frame, checks_end=False)
     # As Photoshop does, every writer stores inks inverted.
     return ~samples if frame.channels == 4 else samples
 
@@ -121,20 +127,27 @@ def _is_padding(warning: str, data: bytes, has_end: bool) -> bool:
     return any(len(set(data[end - count : end].rstrip(b"\xff"))) <= 1 for end in ends)
 
 
-def _through_pillow(data: bytes, frame: Frame) -> Array:
+def _through_pillow(data: bytes, frame: Frame, checks_end: bool) -> Array:
     """It passes over harmless oddities, and knows every kind of subsampling."""
     from PIL import Image
 
     mode, stored = {1: ("L", "L"), 3: ("RGB", "RGB"), 4: ("CMYK", "CMYK;I")}[frame.channels]
-    parts = segments(data)
-    if sum(part.marker == SCAN for part in parts) == 1:
+
+    def decoded(data: bytes, scale: int = 1) -> Array:
+        size = -(-frame.width // scale), -(-frame.height // scale)
+        return np.array(Image.frombytes(mode, size, data, "jpeg", stored, "", scale, 0))
+
+    if sum(part.marker == SCAN for part in segments(data)) == 1:
+        scan = data[:-2].rstrip(b"\xff")
+        if checks_end:
+            with suppress(ValueError):  # A sound scan cannot do without its last bytes.
+                decoded(scan.rstrip(scan[-1:])[: -_MOST_STRAY - 1], 8)
+                raise DamageError("part of its picture is missing or garbled")
         # At a marker libjpeg makes up the rows that are missing. With only enough padding for
         # its look-ahead in that place, it asks for more data instead.
-        data = data[:-2].rstrip(b"\xff") + b"\xff\0" * 8
+        data = scan + b"\xff\0" * 8
     try:
-        return np.array(
-            Image.frombytes(mode, (frame.width, frame.height), data, "jpeg", stored, "")
-        )
+        return decoded(data)
     except ValueError as error:
         raise DamageError("part of its picture is missing or garbled") from error
 
