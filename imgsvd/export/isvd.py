@@ -3,17 +3,15 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
-from imgsvd.codec.container import Header
 from imgsvd.codec.decoder import decode
 from imgsvd.codec.encoder import Coder, Encoder, Label
 from imgsvd.codec.entropy.quantiser import BIT_PRICE
 from imgsvd.codec.exact import least_likely_size
 from imgsvd.codec.factor.writer import FactorCoder
-from imgsvd.codec.maps.reader import Basis, read_maps
+from imgsvd.codec.maps.reader import Basis
 from imgsvd.codec.maps.writer import MapsCoder
 from imgsvd.codec.palette import PaletteCoder
 from imgsvd.codec.patch.coders import CosineCoder, LearnedCoder, Tools, weighted_axes
@@ -27,6 +25,7 @@ from imgsvd.errors import ArgumentError, LimitError
 from imgsvd.export import sampler, traits
 from imgsvd.export.decompositions import Decompositions
 from imgsvd.export.goal import PSNR, Goal, Trial
+from imgsvd.export.maps import bases_for, best_basis, smallest_within
 from imgsvd.export.search import Knob, search
 from imgsvd.export.target import Target
 from imgsvd.files.formats.isvd import as_stored
@@ -38,7 +37,6 @@ from imgsvd.progress import OpenEnded
 _MOST_LOSS, _LEAST_LOSS = 0.25, 0.17
 # Past this many pixels, time counts for more than the last few percent of size.
 _LARGE = 1 << 22
-_BASIS_VALUES = 1 << 21
 _LABELS: dict[Basis, Label] = {
     Basis.STORED: (STACK_PCA.name, "rgb", None),
     **dict.fromkeys((Basis.COSINES, Basis.FRAMES_ALONE), (COSINE, "rgb", None)),
@@ -87,7 +85,7 @@ class IsvdSearch:
             return tried[0]
         if picture.stack:
             trial = self._across_frames(
-                picture.frames, goal, _bases(picture, method), self._first_step(goal)
+                picture.frames, goal, bases_for(picture, method), self._first_step(goal)
             )
             return goal.best_of(
                 [*(tried or self._exact_rival(picture.values, exact, goal, trial)), trial]
@@ -125,7 +123,7 @@ class IsvdSearch:
             trial = self._across_frames(
                 shown.reshape(picture.frames.shape),
                 goal,
-                _bases(picture, decomposition.method),
+                bases_for(picture, decomposition.method),
                 step,
                 label,
             )
@@ -145,31 +143,12 @@ class IsvdSearch:
 
     def within(self, error: float, method: str | None = None) -> Trial:
         """The smallest file found in which no value is off by more than `error`."""
-        picture, half = self._picture, self._limits.half or 1
-        step = 3 * max(error + 0.5 * (picture.pixels.dtype.kind != "f"), 1e-9 * half) / half
-        bases = _bases(picture, method)
-        basis = self._best_basis(picture.frames, bases, step) if len(bases) > 1 else bases[0]
-        coder, label = (
-            MapsCoder(picture.frames, basis, self._progress, is_precise=True),
-            _LABELS[basis],
+        picture = self._picture
+        basis, payload = smallest_within(
+            picture.frames, error, bases_for(picture, method), self._progress
         )
-
-        @cache
-        def at(turn: int) -> bytes | None:
-            self._progress.advance(0.2)
-            return coder.bounded(
-                min(max(step * 1.5**turn, coder.finest_step), COARSEST_STEP), error
-            )
-
-        # A coarser step leaves more to the corrections, so the size has one lowest point.
-        turn, way = 0, 1 if len(at(1) or b"") < len(at(0) or b"") else -1
-        while abs(turn) < 12 and len(at(turn + way) or b"") < 0.998 * len(at(turn) or b""):
-            turn += way
-        trials = [
-            self._decodable(self._encoder.wrapped(payload, label), label)
-            for payload in [at(turn)]
-            if payload
-        ]
+        label = _LABELS[basis]
+        trials = [self._decodable(self._encoder.wrapped(payload, label), label)] if payload else []
         trials = [
             each
             for each in trials
@@ -188,44 +167,13 @@ class IsvdSearch:
                 MapsCoder(frames, basis, self._progress), step, label or _LABELS[basis], goal
             )
 
-        if goal.size is None and goal.measure is PSNR and len(bases) > 1:
-            return settled(self._best_basis(frames, bases, step), step)
+        if goal.size is None and goal.measure is PSNR:
+            return settled(best_basis(frames, bases, step, self._progress), step)
         # Here the step is not known until a first search has found it.
         first = settled(bases[0], step)
         step = 2**-first.setting
-        best = self._best_basis(frames, bases, step) if len(bases) > 1 else bases[0]
+        best = best_basis(frames, bases, step, self._progress)
         return first if best is bases[0] else goal.best_of([first, settled(best, step)])
-
-    def _best_basis(self, frames: Array, bases: list[Basis], step: float) -> Basis:
-        """By the error and the bits of one file each, of a part of a large stack."""
-        side = max(math.isqrt(_BASIS_VALUES // len(frames)), 96)
-        top, left = (max(0, (length - side) // 2) for length in frames.shape[1:3])
-        part = np.ascontiguousarray(frames[:, top : top + side, left : left + side])
-        own = Range.of(part)
-        step *= (self._limits.half or 1) / (own.half or 1)
-        header = Header(
-            part.shape[2],
-            part.shape[1],
-            self._picture.channels,
-            part.dtype,
-            None,
-            "maps",
-            "",
-            "",
-            None,
-            2,
-            len(part),
-        )
-
-        def cost(basis: Basis) -> float:
-            coder = MapsCoder(part, basis, self._progress)
-            payload = coder.payload(min(max(step, coder.finest_step), COARSEST_STEP))
-            errors = own.normalise(read_maps(memoryview(payload), header, self._progress)).ravel()
-            errors -= own.normalise(part).ravel()
-            self._progress.advance(0.1)
-            return float(np.vdot(errors, errors)) / step**2 + BIT_PRICE * 8 * len(payload)
-
-        return min(bases, key=cost)
 
     def curve(self, method: str) -> Iterator[Trial]:
         """Files from low quality to high."""
@@ -354,17 +302,6 @@ class IsvdSearch:
         trial = self._search(coder, 1 / 8, ("palette", "rgb", None), goal)
         wastes_room = len(trial.data) < 0.95 * (goal.size or 0) and trial.score() < math.inf
         return [] if wastes_room else [trial]
-
-
-def _bases(picture: Picture, method: str | None) -> list[Basis]:
-    """The likeliest first. Weights for thousands of frames cost more than they save."""
-    if not picture.stack:
-        return [Basis.FRAMES_ALONE]
-    if method in METHODS:
-        return [Basis.STORED if METHODS[method].spans_frames else Basis.FRAMES_ALONE]
-    count = len(picture.frames)
-    learned = [Basis.STORED] * (method is None and min(count, picture.pixels.size) <= 4096)
-    return [*learned, *[Basis.COSINES] * (count <= 2048), Basis.FRAMES_ALONE]
 
 
 def _missing_or_outlying(picture: Picture) -> Array | None:

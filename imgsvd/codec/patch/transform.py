@@ -130,7 +130,9 @@ def transform(plane: Array, kinds: Array, basis: Basis | None, inverse: bool) ->
             if inverse:
                 chosen = chosen @ basis.components.astype(plane.dtype) + mean
             else:
-                chosen = (chosen - mean) @ np.linalg.pinv(basis.components).astype(plane.dtype)
+                # The rows past the rank are zero, and their rounding noise must not be inverted.
+                fitting = np.linalg.pinv(basis.components, 1e-6)
+                chosen = (chosen - mean) @ fitting.astype(plane.dtype)
             cells[places[0], :, places[1]] = chosen.reshape(-1, CELL, CELL)
         else:
             down, across = side_matrices(kind)

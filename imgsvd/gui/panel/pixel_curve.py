@@ -16,7 +16,7 @@ class PixelCurve(Plot):
     def __init__(self, document: Document) -> None:
         super().__init__("Pixel across the frames", "frame", "value")
         self.setFixedHeight(9 * self.fontMetrics().height())
-        self.setContentsMargins(10, 0, 0, 0)
+        self.setContentsMargins(10, 2, 0, 6)
         self.hide()
         self._document, self._lane, self._place = document, Lane(self), (0, 0)
         self.original, self.at_rank = (
@@ -80,4 +80,5 @@ class PixelCurve(Plot):
         self._line.setPen(pen("text", 1, Qt.PenStyle.DashLine))
         key = f"  ·  grey is the original, blue rank {rank}" if len(cut) else ""
         self.item.setLabel("bottom", title + key)
+        self.item.getAxis("bottom").resizeEvent()  # Only that centres the new title.
         self.fit_curves(original, cut)

@@ -1,0 +1,84 @@
+"""Choices within the maps coding: which basis, and which step under a bound on the error."""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from imgsvd.codec.container import Header
+from imgsvd.codec.entropy.quantiser import BIT_PRICE
+from imgsvd.codec.maps.reader import Basis, read_maps
+from imgsvd.codec.maps.writer import MapsCoder
+from imgsvd.codec.samples import COARSEST_STEP, Range
+from imgsvd.core.methods import METHODS
+from imgsvd.picture import Array, Picture
+from imgsvd.progress import OpenEnded
+
+_BASIS_VALUES = 1 << 21
+
+
+def bases_for(picture: Picture, method: str | None) -> list[Basis]:
+    """The likeliest first. Weights for thousands of frames cost more than they save."""
+    if not picture.stack:
+        return [Basis.FRAMES_ALONE]
+    if method in METHODS:
+        return [Basis.STORED if METHODS[method].spans_frames else Basis.FRAMES_ALONE]
+    count = len(picture.frames)
+    learned = [Basis.STORED] * (method is None and min(count, picture.pixels.size) <= 4096)
+    return [*learned, *[Basis.COSINES] * (count <= 2048), Basis.FRAMES_ALONE]
+
+
+def best_basis(frames: Array, bases: list[Basis], step: float, progress: OpenEnded) -> Basis:
+    """By the error and the bits of one file each, of a part of a large stack."""
+    if len(bases) == 1:
+        return bases[0]
+    side = max(math.isqrt(_BASIS_VALUES // len(frames)), 96)
+    top, left = (max(0, (length - side) // 2) for length in frames.shape[1:3])
+    part = np.ascontiguousarray(frames[:, top : top + side, left : left + side])
+    own = Range.of(part)
+    step *= (Range.of(frames).half or 1) / (own.half or 1)
+    header = Header(
+        part.shape[2],
+        part.shape[1],
+        math.prod(frames.shape[3:]),
+        part.dtype,
+        None,
+        "maps",
+        "",
+        "",
+        None,
+        2,
+        len(part),
+    )
+
+    def cost(basis: Basis) -> float:
+        coder = MapsCoder(part, basis, progress)
+        payload = coder.payload(min(max(step, coder.finest_step), COARSEST_STEP))
+        errors = own.normalise(read_maps(memoryview(payload), header, progress)).ravel()
+        errors -= own.normalise(part).ravel()
+        progress.advance(0.1)
+        return float(np.vdot(errors, errors)) / step**2 + BIT_PRICE * 8 * len(payload)
+
+    return min(bases, key=cost)
+
+
+def smallest_within(
+    frames: Array, error: float, bases: list[Basis], progress: OpenEnded
+) -> tuple[Basis, bytes | None]:
+    """A payload in which no value is off by more than `error`, if there is one."""
+    half = Range.of(frames).half or 1
+    step = min(3 * max(error + 0.5 * (frames.dtype.kind != "f"), 1e-9 * half) / half, COARSEST_STEP)
+    basis = best_basis(frames, bases, step, progress)
+    coder = MapsCoder(frames, basis, progress, is_precise=True)
+
+    @cache
+    def at(turn: int) -> bytes:
+        progress.advance(0.2)
+        own = min(max(step * 1.5**turn, coder.finest_step), COARSEST_STEP)
+        return coder.bounded(own, error) or b""
+
+    # A coarser step leaves more to the corrections, so the size has one lowest point.
+    turn, way = 0, 1 if len(at(1)) < len(at(0)) else -1
+    while abs(turn) < 12 and len(at(turn + way)) < 0.998 * len(at(turn)):
+        turn += way
+    return basis, at(turn) or None
