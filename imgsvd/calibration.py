@@ -1,8 +1,10 @@
 """What a measurement's pixels stand for: their size, their place on Earth, and "no data"."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 PIXEL_SCALE, TIEPOINTS, TRANSFORMATION, GEO_KEYS = "33550", "33922", "34264", "34735"
+_BAND_ITEMS = "42112"
 _RASTER_TYPE, _PIXEL_IS_POINT = 1025, 2
 
 
@@ -19,6 +21,7 @@ class Calibration:
     geo_tags: dict[str, list[float] | str] = field(default_factory=dict)
     """GeoTIFF's and GDAL's tags, by their numbers."""
     no_data: float | None = None
+    channel_names: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -30,6 +33,15 @@ class Calibration:
         return [name for name, part in parts.items() if part] + ["no-data value"] * (
             self.no_data is not None
         )
+
+    def of_band(self, index: int) -> "Calibration":
+        """For one frame alone. GDAL lists a scale and an offset for each band."""
+        tags, listing = dict(self.geo_tags), self.geo_tags.get(_BAND_ITEMS)
+        if isinstance(listing, str):
+            others = rf'<Item\b[^>]*\bsample="(?!{index}")[^>]*>.*?</Item>\s*'
+            own = re.sub(others, "", listing, flags=re.DOTALL)
+            tags[_BAND_ITEMS] = own.replace(f'sample="{index}"', 'sample="0"')
+        return replace(self, geo_tags=tags, channel_names=())
 
     def resized(self, across: float, down: float) -> "Calibration":
         """For pixels that are this many times as wide and as tall."""

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 _SAMPLE = 200_000
-_MOST_OUTLIERS = 0.01
-# An outlier lies beyond a gap this many times as wide as everything nearer.
-_GAP = 3
+_MOST_OUTLIERS = 0.02
+# As multiples of the range of everything nearer: the gap that outliers lie beyond, and how far
+# the farthest must be. A long tail has no such gap until its last few values, which are not far.
+_GAP, _FAR = 0.5, 4
 
 
 def usual_range(values: NDArray[Any], low: float, high: float) -> tuple[float, float]:
@@ -27,16 +28,23 @@ def usual_range(values: NDArray[Any], low: float, high: float) -> tuple[float, f
     cut = max(1, int(_MOST_OUTLIERS * len(sample)))
     inner = float(sample[cut]), float(sample[-1 - cut])
     spread = inner[1] - inner[0]
+    if not spread and (rest := values[values != sample[cut]]).size < len(values) / 2 and rest.size:
+        # On a flat background, what stands on it sets the scale.
+        ends = usual_range(rest, float(rest.min()), float(rest.max()))
+        return min(ends[0], inner[0]), max(ends[1], inner[1])
     if not 0 < spread < np.inf:
         return low, high
-    if high - inner[1] > _GAP * spread:
+    if high - inner[1] > _FAR * spread:
         high = _end(np.unique(values[values >= sample[-1 - cut]]).astype(float), inner[0])
-    if inner[0] - low > _GAP * spread:
+    if inner[0] - low > _FAR * spread:
         low = -_end(-np.unique(values[values <= sample[cut]]).astype(float)[::-1], -inner[1])
     return low, high
 
 
 def _end(tail: NDArray[Any], start: float) -> float:
     with np.errstate(over="ignore"):
-        gaps = np.flatnonzero(np.diff(tail) > _GAP * (tail[:-1] - start))
+        nearer = tail[:-1] - start
+        gaps = np.flatnonzero(
+            (np.diff(tail) > _GAP * nearer) & (tail[-1] - tail[:-1] > _FAR * nearer)
+        )
     return float(tail[gaps[0] if len(gaps) else -1])

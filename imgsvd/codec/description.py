@@ -58,6 +58,8 @@ def _calibration(said: dict[str, Any]) -> Calibration | None:
     known |= {
         name: float(said[name]) for name in ("z_step", "time_step", "no_data") if name in said
     }
+    if names := said.get("channel_names"):
+        known["channel_names"] = tuple(map(str, names))
     if "pixel_size" in said:
         across, down = map(float, said["pixel_size"])
         known["pixel_size"] = across, down

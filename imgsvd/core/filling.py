@@ -11,16 +11,34 @@ from imgsvd.core.parallel import in_strips, in_threads
 from imgsvd.picture import Array, Picture, as_planes, store_rounded
 
 _COARSE_PIXELS = 250_000
+# An outlier this many peaks away would drown the rest of a decomposition in rounding errors.
+_RUINOUS = 1e5
 _filled: WeakKeyDictionary[Picture, Array] = WeakKeyDictionary()
 
 
 def filled(picture: Picture) -> Picture:
     """The picture with finite numbers where its values are missing. They still count as missing."""
-    if picture.missing is None:
-        return picture
     if (frames := _filled.get(picture)) is None:
-        frames = _filled[picture] = without(picture.frames, picture.missing)
+        if (holes := holes_of(picture)) is None:
+            return picture
+        frames = _filled[picture] = without(picture.frames, holes)
     return picture.with_frames(frames, picture.alphas, given_range=picture.extremes)
+
+
+def holes_of(picture: Picture, beyond: float = _RUINOUS) -> Array | None:
+    """The missing values, and the outliers more than `beyond` peaks outside the usual range."""
+    if not picture.is_measurement:
+        return picture.missing
+    low, high = (
+        picture.extremes[0] - beyond * picture.peak,
+        picture.extremes[1] + beyond * picture.peak,
+    )
+    if low <= picture.limits[0] and picture.limits[1] <= high:
+        return picture.missing
+    frames = picture.frames
+    outlying = (frames < np.float64(low)) | (frames > np.float64(high))
+    found = np.asarray(outlying.reshape(*frames.shape[:3], -1).any(axis=3))
+    return found if picture.missing is None else found | picture.missing
 
 
 def without(frames: Array, holes: Array) -> Array:
@@ -33,8 +51,8 @@ def restore_missing(picture: Picture, values: Array) -> Array:
     """Put the picture's missing values back into an approximation of it, in place."""
     frames = values.reshape(picture.frames.shape)
     avoid_marker(frames, picture.calibration)
-    if picture.missing is not None:
-        frames[picture.missing] = picture.frames[picture.missing]
+    if (holes := holes_of(picture)) is not None:
+        frames[holes] = picture.frames[holes]
     return frames.reshape(values.shape)
 
 

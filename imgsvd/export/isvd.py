@@ -19,7 +19,7 @@ from imgsvd.codec.samples import COARSEST_STEP, Range
 from imgsvd.core import metrics
 from imgsvd.core.color import principal_axes
 from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.filling import without
+from imgsvd.core.filling import holes_of, without
 from imgsvd.core.methods import COSINE, METHODS, STACK_PCA, SVD
 from imgsvd.errors import ArgumentError, LimitError
 from imgsvd.export import sampler, traits
@@ -57,7 +57,7 @@ class IsvdSearch:
     ) -> None:
         self._reference, self._known, self._progress = picture, known, progress
         # A rank is that of the data with its outliers. Otherwise they would only cost the rest.
-        self._apart = picture.missing if cuts_rank else _missing_or_outlying(picture)
+        self._apart = holes_of(picture) if cuts_rank else holes_of(picture, beyond=0)
         self._picture = (
             picture
             if self._apart is None
@@ -114,7 +114,8 @@ class IsvdSearch:
         shown, size = decomposition.reconstruct(rank, self._progress), goal.size
         psnr = metrics.psnr(self._reference, shown)
         shown = self._finite(shown).reshape(picture.values.shape)
-        if size is None and psnr == math.inf and rank == decomposition.layout.full_rank(picture):
+        is_whole = picture.stack or rank == decomposition.layout.full_rank(picture)
+        if size is None and psnr == math.inf and is_whole:
             return self._exact(shown, label)
         step = self._first_step(goal if size else Goal(least=psnr + 3))
         if size is None:
@@ -302,11 +303,3 @@ class IsvdSearch:
         trial = self._search(coder, 1 / 8, ("palette", "rgb", None), goal)
         wastes_room = len(trial.data) < 0.95 * (goal.size or 0) and trial.score() < math.inf
         return [] if wastes_room else [trial]
-
-
-def _missing_or_outlying(picture: Picture) -> Array | None:
-    if not picture.is_measurement or picture.limits == picture.extremes:
-        return picture.missing
-    (low, high), frames = picture.extremes, picture.frames
-    outlying = ((frames < low) | (frames > high)).reshape(*frames.shape[:3], -1).any(axis=3)
-    return np.asarray(outlying if picture.missing is None else outlying | picture.missing)

@@ -1,19 +1,23 @@
 """Lets Pillow open and save .isvd files."""
 
+import io
 from dataclasses import replace
+from functools import cache, partial
 from typing import IO
 
 import numpy as np
-from PIL import Image, ImageFile
+from PIL import Image, ImageFile, ImageSequence
 
 from imgsvd import codec
-from imgsvd.errors import ImgsvdError, ReadError
+from imgsvd.errors import ArgumentError, ImgsvdError, ReadError
 from imgsvd.export.pipeline import prepare
 from imgsvd.export.target import Target
 from imgsvd.files.conversion import conform
 from imgsvd.files.formats import ISVD
 from imgsvd.files.reading import decode, read
+from imgsvd.files.stacks import joined
 from imgsvd.files.transparency import with_alpha
+from imgsvd.stack import Arrangement
 
 _EIGHT_BIT_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 # Pillow holds more than 8 bits only in grey without alpha.
@@ -29,6 +33,7 @@ def register_pillow() -> None:
     Image.register_open(ISVD.name, IsvdImageFile, lambda start: start.startswith(codec.MAGIC))
     Image.register_decoder(ISVD.name, _Decoder)
     Image.register_save(ISVD.name, _save)
+    Image.register_save_all(ISVD.name, _save_all)
     Image.register_extensions(ISVD.name, list(ISVD.extensions))
 
 
@@ -43,25 +48,38 @@ class IsvdImageFile(ImageFile.ImageFile):
     def _open(self) -> None:
         assert self.fp is not None
         try:
-            header = codec.read_header(self.fp.read())
+            header = codec.read_header(data := self.fp.read())
         except ImgsvdError as error:
             raise _UnreadableError(f"{self.filename or 'The file'!s}: {error}") from None
+        self._picture = cache(partial(decode, data, "The file"))
         self._size = header.width, header.height
         self._mode = _EIGHT_BIT_MODES[header.channels + header.has_alpha]
         if self.mode == "L" and header.dtype != np.uint8:
             self._mode = _DEEP_MODES.get(header.dtype.name, "F")
-        self.tile = [ImageFile._Tile(ISVD.name, (0, 0, *self.size), 0, (self.info,))]
+        self.n_frames, self.is_animated, self._frame = header.frames, header.frames > 1, -1
+        self.seek(0)
+
+    def seek(self, frame: int) -> None:
+        if not 0 <= frame < self.n_frames:
+            raise EOFError("There is no such frame.")
+        if frame != self._frame:
+            self._frame, self.fp = frame, self.fp or io.BytesIO()
+            self.tile = [
+                ImageFile._Tile(ISVD.name, (0, 0, *self.size), 0, (self.info, self._picture, frame))
+            ]
+
+    def tell(self) -> int:
+        return self._frame
 
 
 class _Decoder(ImageFile.PyDecoder):
-    """Its one argument is the image's `info`, which it completes."""
+    """It is given the image's `info` to complete, a function for the picture, and a frame."""
 
     _pulls_fd = True
 
     def decode(self, buffer: "Image.DecoderInput") -> tuple[int, int]:
-        assert self.fd is not None
         try:
-            picture = decode(self.fd.read(), "The file").frame(0)
+            picture = self.args[1]().frame(self.args[2])
         except ImgsvdError as error:
             raise _UnreadableError(str(error)) from None
         metadata = {"icc_profile": picture.icc, "exif": picture.exif, "dpi": picture.dpi}
@@ -76,3 +94,13 @@ class _Decoder(ImageFile.PyDecoder):
 
 def _save(image: Image.Image, file: IO[bytes], _filename: str | bytes) -> None:
     file.write(prepare(read(image), Target.of(image.encoderinfo).for_format(ISVD)).data)
+
+
+def _save_all(image: Image.Image, file: IO[bytes], _filename: str | bytes) -> None:
+    options = image.encoderinfo
+    sources = image, *options.get("append_images", ())
+    pages = [read(frame.copy()) for each in sources for frame in ImageSequence.Iterator(each)]
+    if len({(page.height, page.width, page.pixels.dtype) for page in pages}) > 1:
+        raise ArgumentError("The frames differ in size or depth, and so make no stack.")
+    picture = joined(pages, Arrangement("Q", (len(pages),)))
+    file.write(prepare(picture, Target.of(options).for_format(ISVD)).data)

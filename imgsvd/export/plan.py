@@ -80,8 +80,9 @@ def plan(inputs: Sequence[Input], output: Path, format: Format | None) -> list[T
     sources = {_identity(each.path) for each in inputs} - {None}
     # Among the inputs, what another of them would become is taken for its result from before.
     results = {
-        _identity((output / each.name).with_suffix(ending))
+        _identity(output / each.name.parent / f"{stem}{ending}")
         for each in inputs
+        for stem in itertools.islice(_stems(each.name), 2)
         for ending in (*extensions[each], *([] if format else JPEG.extensions[:1]))
         if ending != each.name.suffix and extensions[each]
     }

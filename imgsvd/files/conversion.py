@@ -178,7 +178,12 @@ def scaled(
 
 def _with_fitting_metadata(picture: Picture, format: Format) -> Picture:
     if not format.holds_metadata:
-        parts = {"colour profile": picture.icc, "EXIF tags": picture.exif, "dpi": picture.dpi}
+        parts = {
+            "colour profile": picture.icc,
+            "EXIF tags": picture.exif,
+            "XMP": picture.xmp,
+            "dpi": picture.dpi,
+        }
         lost = ", ".join(name for name, part in parts.items() if part)
         notes = (*picture.notes, f"left out of {format.name}: {lost}") if lost else picture.notes
         return replace(picture, icc=None, exif=None, xmp=None, dpi=None, notes=notes)

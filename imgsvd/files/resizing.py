@@ -23,7 +23,7 @@ def fitted(picture: Picture, box: int | Box) -> Picture:
     shares = size[0] / picture.width, size[1] / picture.height
     dpi = picture.dpi and (picture.dpi[0] * shares[0], picture.dpi[1] * shares[1])
     origin = picture.origin and replace(picture.origin, content=None)
-    whole = filled(picture)
+    whole = picture if picture.missing is None else filled(picture)
     pixels, alphas = zip(
         *in_threads(lambda at: _resized(whole.frame(at), size), range(len(picture.frames))),
         strict=True,

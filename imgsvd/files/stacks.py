@@ -27,7 +27,8 @@ def assemble(
         on_first(to_picture(found))
     if isinstance(found, Raster) and not found.axes and frame_axis is None and frame is not None:
         index = _checked(frame, found.count)
-        return to_picture(_page(found, index) if index else found)
+        calibration = found.calibration and found.calibration.of_band(index)
+        return to_picture(replace(_page(found, index) if index else found, calibration=calibration))
     if isinstance(found, Raster) and found.axes and frame_axis is not None:
         if found.samples.ndim == 3:
             notes = [note for note in found.notes if not note.startswith(AXIS_NOTE)]
@@ -43,8 +44,11 @@ def assemble(
         picture = _along(picture, frame_axis)
     if frame is None:
         return picture
+    calibration = picture.calibration and picture.calibration.of_band(frame)
     one = picture.frame(_checked(frame, len(picture.frames)))
-    return with_missing(replace(one, pixels=one.pixels.copy(), given_range=None, unread=0))
+    return with_missing(
+        replace(one, pixels=one.pixels.copy(), given_range=None, unread=0, calibration=calibration)
+    )
 
 
 def _checked(frame: int, count: int) -> int:

@@ -14,7 +14,13 @@ def field(photo):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "outliers"), [("u2", [65535]), ("f4", [1e30, -3e38]), ("i4", [9e4, 2e5, -7e4])]
+    ("dtype", "outliers"),
+    [
+        ("u2", [65535]),
+        ("f4", [1e30, -3e38]),
+        ("i4", [9e4, 2e5, -7e4]),
+        ("u2", [2500, 4000, 12000, 30000, 65535]),
+    ],
 )
 def test_far_outliers_set_no_scale_and_keep_their_values(field, tmp_path, dtype, outliers):
     clean, spoiled = field.astype(dtype), field.astype(dtype)
@@ -28,6 +34,36 @@ def test_far_outliers_set_no_scale_and_keep_their_values(field, tmp_path, dtype,
         imgsvd.read(second.path).pixels[9, 20:][: len(outliers)], spoiled[9, 20:][: len(outliers)]
     )
     assert load(imgsvd.compress(spoiled, tmp_path / "a.jpg").path).std() > 40
+
+
+def test_an_outlier_is_found_on_a_flat_background(field):
+    values = np.zeros((600, 600), "f4")
+    values[100:150, 100:150], values[5, 5] = field[:50, :50], 1e7
+    assert imgsvd.read(values).peak == field[:50, :50].max()
+
+
+@pytest.mark.parametrize("extension", ["tif", "isvd"])
+def test_an_undeclared_fill_does_not_drown_a_rank(field, tmp_path, extension):
+    values = field.astype("f4")
+    values[:60] = np.finfo("f4").min
+    report = imgsvd.compress(values, tmp_path / f"a.{extension}", rank=20)
+    assert report.psnr > 24 and np.array_equal(imgsvd.read(report.path).pixels[:60], values[:60])
+
+
+def test_one_band_keeps_its_own_scale(field, tmp_path):
+    items = '<Item name="SCALE" sample="0">0.01</Item><Item name="SCALE" sample="1">5</Item>'
+    tags = [(42112, "s", 0, f"<GDALMetadata>{items}</GDALMetadata>")]
+    layout = {"photometric": "minisblack", "planarconfig": "separate"}
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([field, field]), extratags=tags, **layout)
+    saved = imgsvd.compress(tmp_path / "a.tif", tmp_path / "b.tif", frame=1).path.read_bytes()
+    assert b'<GDALMetadata><Item name="SCALE" sample="0">5</Item></' in saved
+
+
+def test_ome_channels_keep_their_names(field, tmp_path):
+    said = {"axes": "CYX", "Channel": {"Name": ["DAPI", "GFP"]}}
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([field, field]), ome=True, metadata=said)
+    with by_way_of_isvd(tmp_path / "a.tif") as file:
+        assert 'Name="DAPI"' in file.ome_metadata and 'Name="GFP"' in file.ome_metadata
 
 
 def test_a_long_tail_is_no_outlier():

@@ -180,3 +180,19 @@ def test_max_error_holds_for_every_value(tmp_path, seed):
     again = imgsvd.read(report.path).frames
     assert again.dtype == dtype and np.array_equal(np.isnan(again), np.isnan(values))
     assert np.nanmax(np.abs(again.astype(float) - values)) <= bound and report.max_error <= bound
+
+
+def test_centred_frames_are_whole_one_rank_early(animation, tmp_path):
+    assert (
+        imgsvd.compress(animation, tmp_path / "a.isvd", method="stack-pca", rank=4).psnr == np.inf
+    )
+
+
+def test_pillow_saves_and_seeks_a_stack(animation, tmp_path):
+    imgsvd.register_pillow()
+    first, *others = map(Image.fromarray, animation)
+    first.save(tmp_path / "a.isvd", save_all=True, append_images=others, max_error=0)
+    with Image.open(tmp_path / "a.isvd") as image:
+        assert np.array_equal(
+            [np.array(frame) for frame in ImageSequence.Iterator(image)], animation
+        )

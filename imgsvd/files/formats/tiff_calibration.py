@@ -59,13 +59,23 @@ def _from_ome(file: tifffile.TiffFile) -> dict[str, Any]:
         float(said.get(name, 0))
         for name in ("PhysicalSizeX", "PhysicalSizeY", "PhysicalSizeZ", "TimeIncrement")
     )
+    first = (file.ome_metadata or "").partition("Pixels>")[0]
+    names = tuple(
+        map(html.unescape, re.findall(r'<(?:\w+:)?Channel\b[^>]*\bName="([^"]*)"', first))
+    )
     unit = html.unescape(said.get("PhysicalSizeXUnit", "µm"))
     steps = {
         "z_step": z or None,
         "time_step": time or None,
         "time_unit": said.get("TimeIncrementUnit", "s"),
     }
-    return {"convention": "ome", "pixel_size": (x, y or x) if x else None, "unit": unit, **steps}
+    return {
+        "convention": "ome",
+        "pixel_size": (x, y or x) if x else None,
+        "unit": unit,
+        "channel_names": names,
+        **steps,
+    }
 
 
 def _from_imagej(file: tifffile.TiffFile, page: tifffile.TiffPage) -> dict[str, Any]:
@@ -101,6 +111,7 @@ def options(calibration: Calibration, axes: str, dtype: str) -> dict[str, Any]:
     if (marker := calibration.no_data) is not None:
         is_whole = math.isfinite(marker) and marker == int(marker) and abs(marker) <= 2**63
         tags.append((NO_DATA, "s", 0, str(int(marker) if is_whole else marker), True))
+    said: dict[str, Any]
     size, unit = calibration.pixel_size, calibration.unit
     axes = axes.replace("Q", "Z").replace("I", "Z")
     if (
@@ -125,6 +136,8 @@ def options(calibration: Calibration, axes: str, dtype: str) -> dict[str, Any]:
                 f"PhysicalSize{axis}": step,
                 f"PhysicalSize{axis}Unit": step and _MICRONS.get(unit, unit or "µm"),
             }
+        if calibration.channel_names and "C" in axes:
+            said["Channel"] = {"Name": [html.escape(name) for name in calibration.channel_names]}
         style = {"ome": True}
     else:
         return {"extratags": tags}
