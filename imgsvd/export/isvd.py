@@ -69,7 +69,9 @@ class IsvdSearch:
         )
         self._encoder = Encoder(as_stored(picture), progress, self._apart)
         self._limits = Range.of(self._picture.values)
-        self._is_large = picture.values.size // picture.channels > _LARGE
+        self._is_large = picture.values.size // picture.channels > _LARGE * (
+            4 if picture.stack else 1
+        )
 
     def _finite(self, values: Array) -> Array:
         frames = values.reshape(self._reference.frames.shape)

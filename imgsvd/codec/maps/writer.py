@@ -38,10 +38,12 @@ _REUSE = 0.8
 _SHEET_VALUES = 1 << 22
 _LEAST_SHEET_VALUES = 400_000
 _SHEET_SPREAD = 16
+_WEIGHT_STEP = 1.4
+_TRELLIS_MARGIN = 0.96
 # The rounding is made for photographs. Noise gains less by each zero.
 _ZERO_BIAS = -0.1
 # A map is dropped if its variance is below this many squared steps.
-_LEAST_VARIANCE = 0.03
+_LEAST_VARIANCE = 0.06
 
 
 @dataclass(frozen=True)
@@ -187,7 +189,7 @@ class MapsCoder:
             cost, [self._patch_sheet(part, 1), self._noise_sheet(part)]
         )
         # A small sheet of patches pays for tables and padding that a large one shares.
-        return by_trellis < 0.96 * by_patches - BIT_PRICE * 8 * 250
+        return by_trellis < _TRELLIS_MARGIN * by_patches - BIT_PRICE * 8 * 250
 
     def _stored(self, bits: BitWriter, step: float) -> Array:
         """Write the weights, and return what fits the maps to them as they were rounded."""
@@ -197,7 +199,9 @@ class MapsCoder:
         streams = StreamWriter(CONTEXTS)
         # Scaled by its singular value, every weight costs the same error. Fitting the maps to the
         # rounded weights undoes part of it, so they can be coarser.
-        numbers = write_side(streams, self._spectra[:count] / (1.4 * step), True, self._checkpoint)
+        numbers = write_side(
+            streams, self._spectra[:count] / (_WEIGHT_STEP * step), True, self._checkpoint
+        )
         streams.write(bits)
         weights = unit_weights(numbers, self._checkpoint)
         products = weights @ weights.T + np.diag(0.03 / sizes[:count] ** 2 + 1e-12)
