@@ -1,7 +1,9 @@
 """A file's bytes, and the checks that come before decoding them."""
 
 import io
-from typing import IO, Literal
+from typing import IO, Any, Literal
+
+import numpy as np
 
 from imgsvd.core.memory import require_memory
 from imgsvd.errors import LimitError
@@ -45,7 +47,32 @@ def check_stack(frames: int, values_each: int, itemsize: int) -> None:
 
 
 def stream(content: Content) -> IO[bytes]:
-    return io.BytesIO(content)
+    return io.BufferedReader(_RawStream(content))
+
+
+class _RawStream(io.RawIOBase):
+    """Unlike BytesIO, it releases the GIL in a long read, which would stall the window."""
+
+    def __init__(self, content: Content) -> None:
+        self._bytes = np.frombuffer(content, np.uint8)
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, len(self._bytes))[whence])
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        target = np.frombuffer(buffer, np.uint8)
+        part = self._bytes[self._position : self._position + len(target)]
+        target[: len(part)] = part
+        self._position += len(part)
+        return len(part)
 
 
 class Bits:
