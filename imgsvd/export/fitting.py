@@ -36,10 +36,13 @@ def _at_own_size(full: ModeSearch, goal: Goal, is_roomy: bool) -> Trial:
     if not full.format.has_quality:
         return full.best(goal)
     ceiling = Goal(LOOK, FLAWLESS)
-    if not is_roomy and (best := full.best(goal)).score(LOOK) < FLAWLESS + 1:
+    best = None if is_roomy else full.best(goal)
+    if best and best.score(LOOK) < FLAWLESS + 1:
         return best
     flawless = full.best(ceiling)
-    return flawless if goal.meets(flawless) and ceiling.meets(flawless) else full.best(goal)
+    if goal.meets(flawless) and ceiling.meets(flawless):
+        return flawless
+    return best or full.best(goal)
 
 
 def _shrunk(full: ModeSearch, goal: Goal) -> Trial:

@@ -126,9 +126,10 @@ def _best(
     if source and not goal.size:
         room = len(best.data) * (1 + _LEAST_GAIN * (best.score() < math.inf))
         best = source.within(room if goal.meets(best) else math.inf) or best
-    extra = len(_with_gain_map(replace(best), order.format, Goal()).data) - len(best.data)
-    if goal.size and goal.size - len(best.data) < extra <= _MOST_FOR_GAIN_MAP * goal.size:
-        best = anew(replace(goal, size=goal.size - extra))
+    if goal.size:
+        extra = len(_with_gain_map(replace(best), order.format, Goal()).data) - len(best.data)
+        if goal.size - len(best.data) < extra <= _MOST_FOR_GAIN_MAP * goal.size:
+            best = anew(replace(goal, size=goal.size - extra))
     return _with_gain_map(best, order.format, goal)
 
 

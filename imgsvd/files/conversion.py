@@ -164,7 +164,6 @@ def scaled(
         strip -= low
         strip *= white / (high - low or 1)
         if matte is not None:
-            np.clip(strip, 0, white, out=strip)
             strip -= white
             opacity = np.clip(matte[rows] / opaque, 0, 1)
             for plane in as_planes(strip):

@@ -98,7 +98,7 @@ class TrellisCoder:
         bits, streams = BitWriter(), StreamWriter(2 * _CLASSES)
         write_stream(bits, np.diff(table, axis=0, prepend=0).ravel())
         if values.size:
-            costs, some = _gaussian_costs(), np.s_[:, :: values.shape[1] // 700 + 1]
+            costs, some = _priced(_gaussian_chances()), np.s_[:, :: values.shape[1] // 700 + 1]
             for _ in range(2):
                 costs = _observed_costs(*_best_paths(values[some], contexts[some], costs))
 
@@ -120,10 +120,6 @@ def _gaussian_chances() -> Array:
     levels = _levels(np.arange(_TABLED), contexts & 1) / 2 ** ((contexts // 2 - 2) / 3)
     chances = np.exp(-0.5 * np.minimum(levels**2, 60))
     return np.asarray(chances / (2 * chances.sum(axis=1, keepdims=True) - chances[:, :1]))
-
-
-def _gaussian_costs() -> Array:
-    return _priced(_gaussian_chances())
 
 
 def _observed_costs(numbers: Array, contexts: Array) -> Array:
