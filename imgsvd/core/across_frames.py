@@ -10,7 +10,7 @@ from imgsvd.core.factors import Factors
 from imgsvd.core.filling import filled, restore_missing
 from imgsvd.core.memory import require_memory
 from imgsvd.core.methods import METHODS
-from imgsvd.core.parallel import in_threads, strips
+from imgsvd.core.parallel import CORES, in_threads, side_by_side, strips
 from imgsvd.errors import ArgumentError
 from imgsvd.lazy import lazy
 from imgsvd.picture import Array, Picture, as_planes, store_rounded
@@ -30,6 +30,10 @@ class StackDecomposition(Decomposition):
     @property
     def channel_names(self) -> tuple[str, ...]:
         return ("Frames",)
+
+    @property
+    def nbytes(self) -> int:
+        return super().nbytes + sum(made.nbytes for made in self._made)
 
     @property
     def mean(self) -> Array:
@@ -118,6 +122,17 @@ class EachFrame(Decomposition):
 
     parts: tuple[Decomposition, ...]
 
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in self.parts)
+
+    @property
+    def ready_rank(self) -> int:
+        return min(part.ready_rank for part in self.parts)
+
+    def prepare(self, rank: int, progress: Progress = unwatched) -> None:
+        side_by_side(lambda part, tell: part.prepare(rank, tell), list(self.parts), progress, CORES)
+
     def _beyond_each_rank(self, power: int) -> Array:
         return np.asarray(sum(part._beyond_each_rank(power) for part in self.parts))
 
@@ -160,7 +175,7 @@ def decompose_any(
     if not (every_frame and picture.stack):
         return decompose_picture(picture, method, color, max_rank, progress)
     count = len(picture.frames)
-    require_memory(12 * picture.frames.size, f"Decomposing {count:,} frames")
+    require_memory(14 * picture.frames.size, f"Decomposing {count:,} frames")
 
     def solve(index: int) -> Decomposition:
         return decompose_picture(

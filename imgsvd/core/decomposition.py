@@ -14,10 +14,13 @@ from imgsvd.core.methods import COLORS, METHODS
 from imgsvd.core.metrics import decibels
 from imgsvd.core.noise import noise_threshold
 from imgsvd.core.parallel import in_threads, strips
+from imgsvd.core.pending import compute
 from imgsvd.errors import ArgumentError, TargetError
 from imgsvd.lazy import lazy
 from imgsvd.picture import Array, Picture, as_planes, store_rounded
-from imgsvd.progress import Progress, unwatched
+from imgsvd.progress import Progress, stage, unwatched
+
+_READY_AT_ONCE = 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +65,22 @@ class Decomposition:
 
     @property
     def nbytes(self) -> int:
-        return sum(channel.left.nbytes + channel.right.nbytes for channel in self.channels)
+        return sum(channel.nbytes for channel in self.channels)
+
+    @property
+    def ready_rank(self) -> int:
+        """The largest rank whose vectors are at hand. A higher one computes them, and so waits."""
+        count, length = self.singular_values.shape
+        ready = np.array([channel.ready for channel in self.channels])
+        is_missing = self._order % length >= ready[self._order // length]
+        rank = int(is_missing.argmax()) // count if is_missing.any() else self.max_rank
+        return min(rank, self.max_rank)
+
+    def prepare(self, rank: int, progress: Progress = unwatched) -> None:
+        """Compute the vectors up to this rank now. `ready_rank` grows meanwhile."""
+        pairs = zip(self.channels, self.kept(rank), strict=True)
+        blocks = [block for channel, count in pairs for block in channel.pending.missing(0, count)]
+        compute(blocks, progress)
 
     @lazy
     def _order(self) -> Array:
@@ -182,7 +200,7 @@ class Decomposition:
     def planes(self, rank: int, rows: slice, columns: slice) -> Array:
         """Part of the picture as unrounded (channels, h, w). For patches it starts on a patch."""
         height, width = rows.stop - rows.start, columns.stop - columns.start
-        planes = np.empty((len(self.channels), height, width), self.channels[0].left.dtype)
+        planes = np.empty((len(self.channels), height, width), self.channels[0].dtype)
         for plane, channel, count in zip(planes, self.channels, self.kept(rank), strict=True):
             self.layout.product(self.picture, channel, count, (rows, columns), plane)
         return mix(self.axes.T, planes)
@@ -200,7 +218,9 @@ class Decomposition:
         if self._index(rank) + 1 == self.layout.full_rank(picture):
             # Nothing is discarded, and a product would only add rounding to floats.
             return picture.pixels.copy()
-        pixels = np.empty_like(picture.pixels)
+        share = 0.0 if rank <= self.ready_rank else 0.7
+        self.prepare(rank, stage(progress, 0, share))
+        pixels, progress = np.empty_like(picture.pixels), stage(progress, share, 1)
 
         def fill(rows: slice) -> None:
             progress(rows.start / picture.height)
@@ -243,7 +263,9 @@ def decompose_picture(
     whole = filled(picture)
     axes = principal_axes(whole.pixels) if color == "principal" else np.eye(picture.channels)
     channels = layout.solve(whole, axes, count, METHODS[method].is_centred, rough, progress)
-    return Decomposition(picture, method, color, axes, tuple(channels), rank)
+    result = Decomposition(picture, method, color, axes, tuple(channels), rank)
+    result.prepare(min(rank, _READY_AT_ONCE), stage(progress, 1, 1))
+    return result
 
 
 def check_magnitude(picture: Picture) -> None:

@@ -1,10 +1,11 @@
 """One channel's matrix as a sum of components."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
+from imgsvd.core.pending import Pending, compute
 from imgsvd.picture import Array
 
 
@@ -14,47 +15,87 @@ class Factors:
 
     One side's rows are orthonormal. The other's are the matrix projected on them, and have the
     singular values as their norms, so nothing is ever divided by a tiny value.
+
+    Vectors that are `pending` are computed when they are first read, which any thread may do.
     """
 
     values: Array
-    left: Array
-    right: Array
+    _left: Array
+    _right: Array
     scaled: Literal["left", "right"]
     mean: Array | None = None
     remainder: float = 0.0
     """The sum of the squared singular values that were not computed."""
+    pending: Pending = field(default_factory=Pending)
+
+    def __reduce__(self) -> tuple[type["Factors"], tuple[object, ...]]:
+        return Factors, (self.values, self.left, self.right, self.scaled, self.mean, self.remainder)
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.left.shape[1], self.right.shape[1]
+        return self._left.shape[1], self._right.shape[1]
+
+    @property
+    def dtype(self) -> np.dtype[np.floating]:
+        return self._left.dtype
+
+    @property
+    def ready(self) -> int:
+        """How many leading components have their vectors at hand."""
+        missing = self.pending.missing(0, len(self.values))
+        return int(missing[0].components.start) if missing else len(self.values)
+
+    @property
+    def nbytes(self) -> int:
+        """What is held now. A missing component has only the shorter of its two vectors."""
+        missing = self.pending.missing(0, len(self.values))
+        unwritten = sum(self._scaled_side[block.components].nbytes for block in missing)
+        shared = self.pending.shared_bytes if missing else 0
+        return self._left.nbytes + self._right.nbytes - unwritten + shared
+
+    @property
+    def _scaled_side(self) -> Array:
+        return self._left if self.scaled == "left" else self._right
+
+    @property
+    def left(self) -> Array:
+        """Every component's vector. `sides` computes only those that are asked for."""
+        return self.sides(slice(None))[0]
+
+    @property
+    def right(self) -> Array:
+        return self.sides(slice(None))[1]
+
+    def sides(self, components: slice) -> tuple[Array, Array]:
+        """These rows of `left` and `right`."""
+        if wanted := range(len(self.values))[components]:
+            first, last = sorted((wanted[0], wanted[-1]))
+            compute(self.pending.missing(first, last + 1))
+        return self._left[components], self._right[components]
 
     def unit_left(self, components: slice) -> Array:
-        return self._unit(self.left, components, self.scaled == "left")
+        return self._unit(self.sides(components)[0], components, self.scaled == "left")
 
     def unit_right(self, components: slice) -> Array:
-        return self._unit(self.right, components, self.scaled == "right")
+        return self._unit(self.sides(components)[1], components, self.scaled == "right")
 
-    def _unit(self, side: Array, components: slice, is_scaled: bool) -> Array:
+    def _unit(self, rows: Array, components: slice, is_scaled: bool) -> Array:
         if not is_scaled:
-            return side[components]
+            return rows
         values = self.values[components, None]
         inverse = np.divide(1, values, out=np.zeros_like(values), where=values > 0)
-        return np.asarray(side[components] * inverse.astype(side.dtype))
+        return np.asarray(rows * inverse.astype(rows.dtype))
 
     def transposed(self) -> "Factors":
         scaled: Literal["left", "right"] = "left" if self.scaled == "right" else "right"
-        return replace(self, left=self.right, right=self.left, scaled=scaled)
+        return replace(self, _left=self._right, _right=self._left, scaled=scaled)
 
     def truncated(self, count: int) -> "Factors":
         if count >= len(self.values):
             return self
-        return replace(
-            self,
-            values=self.values[:count],
-            left=self.left[:count].copy(),
-            right=self.right[:count].copy(),
-            remainder=self.remainder + float(np.sum(self.values[count:] ** 2)),
-        )
+        left, right = (side.copy() for side in self.sides(slice(count)))
+        remainder = self.remainder + float(np.sum(self.values[count:] ** 2))
+        return Factors(self.values[:count], left, right, self.scaled, self.mean, remainder)
 
 
 def signs(vectors: Array) -> Array:

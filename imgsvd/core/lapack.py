@@ -2,7 +2,7 @@
 
 numpy's `eigh` always works in float64, and scipy's would freeze the window, so LAPACK is called
 through the pointers that scipy exports for Cython. Taking `syevd`'s three steps one by one also
-allows progress reports, and wider blocks in the last step, which measured faster than either.
+leaves the last, which is the slowest, to be taken for only the vectors that are needed.
 """
 
 import ctypes
@@ -13,7 +13,6 @@ from scipy.linalg import cython_lapack
 
 from imgsvd.core.parallel import strips
 from imgsvd.picture import Array
-from imgsvd.progress import Progress
 
 _PANEL = 32
 _REFLECTOR_BLOCK = 192
@@ -51,32 +50,46 @@ def _by_reference(value: str | Array) -> object:
     return value.ctypes.data_as(ctypes.c_void_p)
 
 
-def eigenvectors(symmetric: Array, progress: Progress) -> Array:
-    """Return the eigenvectors as rows, by ascending eigenvalue. Overwrites `symmetric`."""
-    symmetric = np.ascontiguousarray(symmetric)
-    n, dtype = len(symmetric), symmetric.dtype
-    kind = {"float32": "s", "float64": "d"}[dtype.name]
-    diagonal, beside, scales = np.zeros((3, n), dtype)
-    status = np.zeros(1, integer_type())
+class Tridiagonal:
+    """A symmetric matrix, given by its lower triangle, reduced by reflections. Overwrites it."""
 
-    work = np.empty(n * _PANEL, dtype)
-    _call(kind + "sytrd", "U", n, symmetric, n, diagonal, beside, scales, work, work.size, status)
-    progress(0.6)
+    def __init__(self, symmetric: Array) -> None:
+        symmetric = np.ascontiguousarray(symmetric)
+        n, dtype = len(symmetric), symmetric.dtype
+        self._kind = {"float32": "s", "float64": "d"}[dtype.name]
+        self._bands, scales = np.zeros((2, n), dtype), np.zeros(n, dtype)
+        work, status = np.empty(n * _PANEL, dtype), np.zeros(1, integer_type())
+        outputs = (*self._bands, scales, work, work.size, status)
+        _call(self._kind + "sytrd", "U", n, symmetric, n, *outputs)
 
-    vectors = np.empty((n, n), dtype)
-    work, indices = np.empty(1 + 4 * n + n * n, dtype), np.empty(3 + 5 * n, integer_type())
-    workspace = (work, work.size, indices, indices.size)
-    _call(kind + "stedc", "I", n, diagonal, beside, vectors, n, *workspace, status)
-    if status[0]:
-        raise np.linalg.LinAlgError("the eigenvalues did not converge")
+        # LAPACK's columns are numpy's rows: reflector i is the first i + 1 numbers of row i + 1.
+        self._reflectors: list[tuple[Array, Array]] = []
+        for block in strips(n - 1, _REFLECTOR_BLOCK):
+            rows = symmetric[block.start + 1 : block.stop + 1, : block.stop].copy()
+            count, length = rows.shape
+            triangle = np.zeros((count, count), dtype)
+            arrays = (rows, length, scales[block], triangle, count)
+            _call(self._kind + "larft", "B", "C", length, count, *arrays)
+            self._reflectors.append((rows, triangle))
+        self.nbytes = sum(rows.nbytes + triangle.nbytes for rows, triangle in self._reflectors)
 
-    # LAPACK's columns are numpy's rows: reflector i is the first i + 1 numbers of row i + 1.
-    triangle = np.zeros((_REFLECTOR_BLOCK, _REFLECTOR_BLOCK), dtype)
-    for block in strips(n - 1, _REFLECTOR_BLOCK):
-        progress(0.75 + 0.25 * (block.start / n) ** 2)
-        length, count = block.stop, block.stop - block.start
-        reflectors, factor = (symmetric[block.start + 1 :], n), (triangle, _REFLECTOR_BLOCK)
-        _call(kind + "larft", "B", "C", length, count, *reflectors, scales[block], *factor)
-        shape = (length, n, count)
-        _call(kind + "larfb", *"LNBC", *shape, *reflectors, *factor, vectors, n, work, n)
-    return vectors
+    def eigenpairs(self) -> tuple[Array, Array]:
+        """The eigenvalues, ascending, and as rows the vectors that `transform_back` takes."""
+        diagonal, beside = self._bands.copy()
+        n, dtype = len(diagonal), diagonal.dtype
+        vectors, status = np.empty((n, n), dtype), np.zeros(1, integer_type())
+        work, indices = np.empty(1 + 4 * n + n * n, dtype), np.empty(3 + 5 * n, integer_type())
+        workspace = (work, work.size, indices, indices.size)
+        _call(self._kind + "stedc", "I", n, diagonal, beside, vectors, n, *workspace, status)
+        if status[0]:
+            raise np.linalg.LinAlgError("the eigenvalues did not converge")
+        return diagonal.astype(np.float64), vectors
+
+    def transform_back(self, vectors: Array) -> None:
+        """Make contiguous rows of `eigenpairs` eigenvectors of the symmetric matrix, in place."""
+        wanted, n = vectors.shape
+        work = np.empty(wanted * _REFLECTOR_BLOCK, vectors.dtype)
+        for rows, triangle in self._reflectors:
+            count, length = rows.shape
+            arrays = (rows, length, triangle, count, vectors, n, work, wanted)
+            _call(self._kind + "larfb", *"LNBC", length, wanted, count, *arrays)

@@ -16,6 +16,8 @@ from typing import Any, TypeVar
 import numpy  # noqa: F401 (its BLAS must be loaded before the search for pools)
 from threadpoolctl import ThreadpoolController
 
+from imgsvd.progress import Progress
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -118,6 +120,25 @@ def in_threads(
     if errors:
         raise errors.pop(0)
     return [results[index] for index in range(len(items))]
+
+
+def side_by_side(
+    work: Callable[[Item, Progress], Result], items: list[Item], progress: Progress, threads: int
+) -> list[Result]:
+    """Like `in_threads`, for jobs that each report their progress."""
+    done = [0.0] * len(items)
+
+    def run(index: int) -> Result:
+        def report(share: float) -> None:
+            done[index] = share
+            progress(sum(done) / len(done))
+
+        report(0)
+        result = work(items[index], report)
+        report(1)
+        return result
+
+    return in_threads(run, range(len(items)), threads)
 
 
 def in_strips(work: Callable[[slice], None], array: Any, rows: int | None = None) -> None:

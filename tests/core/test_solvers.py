@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_info
 import imgsvd
 from imgsvd.core import lapack
 from imgsvd.core.decomposition import decompose_picture
-from imgsvd.progress import Cancelled, unwatched
+from imgsvd.progress import Cancelled
 from tests.pictures import AWKWARD, photograph
 
 SMALL = [(1, 1), (1, 40), (40, 1), (37, 211), (211, 37)]
@@ -72,7 +72,9 @@ def test_partial_solve_is_within_a_fiftieth_of_a_decibel(kind, rank, dtype):
 def test_lapack_gives_ascending_orthonormal_eigenvectors(size, dtype):
     half = np.random.default_rng(size).normal(size=(size, size))
     matrix = (half + half.T).astype(dtype)
-    vectors = lapack.eigenvectors(matrix.copy(), unwatched)
+    reduced = lapack.Tridiagonal(np.tril(matrix))
+    vectors = reduced.eigenpairs()[1]
+    reduced.transform_back(vectors)
     tolerance = 2000 * np.finfo(dtype).eps
     assert np.abs(vectors @ vectors.T - np.eye(size)).max() < tolerance
     assert (

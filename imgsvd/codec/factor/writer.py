@@ -35,7 +35,7 @@ def _prepare(
     factors: Factors, count: int, middle: float, half: float, checkpoint: Checkpoint
 ) -> _Channel:
     if not half:
-        return _Channel(0.0, factors.values[:0], factors.left[:0], factors.right[:0])
+        return _Channel(0.0, factors.values[:0], *factors.sides(slice(0)))
     kept = slice(0, int(np.count_nonzero(factors.values[:count])))
     values, level = factors.values[kept] / half, -middle / half
     left, right = factors.unit_left(kept), factors.unit_right(kept)

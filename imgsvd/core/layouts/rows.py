@@ -8,7 +8,7 @@ from imgsvd.core import solvers
 from imgsvd.core.color import channel_matrix
 from imgsvd.core.factors import Factors
 from imgsvd.core.layouts import Area
-from imgsvd.core.parallel import CORES, in_threads
+from imgsvd.core.parallel import in_threads, side_by_side, strips
 from imgsvd.core.view.viewport import Viewport
 from imgsvd.picture import Array, Picture
 from imgsvd.progress import Progress
@@ -19,7 +19,7 @@ class ResizedRows:
 
     def __init__(self, channel: Factors, viewport: Viewport) -> None:
         self._channel, self._viewport, self._ready = channel, viewport, 0
-        count, dtype = len(channel.values), channel.left.dtype
+        count, dtype = len(channel.values), channel.dtype
         self.shape = viewport.rows.size, viewport.columns.size
         self._left, self._right = (np.empty((count, size), dtype) for size in self.shape)
         mean = channel.mean
@@ -29,9 +29,12 @@ class ResizedRows:
 
     def sides(self, components: slice) -> tuple[Array, Array]:
         if components.stop > self._ready:
-            batch = slice(self._ready, components.stop + 64)
-            self._left[batch] = self._viewport.rows.shrink(self._channel.left[batch].T).T
-            self._right[batch] = self._viewport.columns.shrink(self._channel.right[batch].T).T
+            # Working ahead must not set off the computing of further vectors.
+            ahead = min(components.stop + 64, self._channel.ready)
+            batch = slice(self._ready, max(components.stop, ahead))
+            left, right = self._channel.sides(batch)
+            self._left[batch] = self._viewport.rows.shrink(left.T).T
+            self._right[batch] = self._viewport.columns.shrink(right.T).T
             self._ready = batch.stop
         return self._left[components], self._right[components]
 
@@ -48,34 +51,36 @@ class Rows:
     def working_numbers(self, picture: Picture, count: int) -> int:
         short, factors = self.full_rank(picture), count * (picture.height + picture.width)
         workspace = picture.height * picture.width + 3 * min(short, 6 * count) * short
-        return picture.channels * factors // 2 + _channels_at_once(picture) * workspace
+        at_once = picture.channels * factors // 2 + _channels_at_once(picture) * workspace
+        # A whole decomposition keeps each channel, and half a square, until its last vector.
+        held = picture.channels * (factors + picture.height * picture.width + short**2 // 2)
+        return max(at_once, held) if count == short else at_once
 
     def solve(
         self, picture: Picture, axes: Array, count: int, centre: bool, rough: bool, tell: Progress
     ) -> list[Factors]:
-        done = [0.0] * picture.channels
-
-        def solve(channel: int) -> Factors:
-            def report(share: float) -> None:
-                done[channel] = share
-                tell(sum(done) / len(done))
-
-            report(0)
+        def load(channel: int) -> tuple[Array, Array | None]:
             matrix, mean = channel_matrix(picture.pixels, axes, channel), None
             if centre:
                 mean = matrix.mean(axis=0, dtype=np.float64).astype(matrix.dtype)
                 matrix -= mean
-            factors = solvers.solve(matrix, count, report, rough=rough)
-            report(1)
-            return replace(factors, mean=mean)
+            return matrix, mean
 
-        return in_threads(solve, range(picture.channels), _channels_at_once(picture))
+        def solve(group: slice, report: Progress) -> list[Factors]:
+            channels = range(group.start, group.stop)
+            matrices, means = zip(*in_threads(load, channels, len(channels)), strict=True)
+            solved = solvers.solve(list(matrices), count, report, rough=rough)
+            return [replace(each, mean=mean) for each, mean in zip(solved, means, strict=True)]
+
+        groups = strips(picture.channels, _channels_at_once(picture))
+        return [each for solved in side_by_side(solve, groups, tell, 1) for each in solved]
 
     def product(
         self, picture: Picture, channel: Factors, count: int, area: tuple[slice, slice], out: Array
     ) -> None:
         rows, columns = area
-        np.matmul(channel.left[:count, rows].T, channel.right[:count, columns], out=out)
+        left, right = channel.sides(slice(count))
+        np.matmul(left[:, rows].T, right[:, columns], out=out)
         if channel.mean is not None:
             out += channel.mean[columns]
 
@@ -87,9 +92,8 @@ class Rows:
 
 
 def _channels_at_once(picture: Picture) -> int:
-    """A thread a channel beats BLAS's own threads, unless cores abound or memory is the limit."""
-    is_large = picture.height * picture.width > 3_000_000
-    return 1 if is_large and (picture.is_deep or CORES >= 6) else picture.channels
+    """Large float64 channels take turns, to save memory."""
+    return 1 if picture.is_deep and picture.height * picture.width > 3_000_000 else picture.channels
 
 
 LAYOUT = Rows()

@@ -14,7 +14,7 @@ from imgsvd.core.parallel import in_threads, strips
 from imgsvd.core.view.packing import Levels, stretch
 from imgsvd.core.view.viewport import Span, Viewport
 from imgsvd.picture import Array, Picture, as_planes, round_like
-from imgsvd.progress import Progress
+from imgsvd.progress import Progress, stage
 
 # Each update adds a little rounding error; this many stay far below one level.
 _UPDATES_BEFORE_RESTART = 500
@@ -30,7 +30,7 @@ class Renderer:
             decomposition.layout.resized(decomposition.picture, channel, viewport)
             for channel in decomposition.channels
         ]
-        dtype = decomposition.channels[0].left.dtype
+        dtype = decomposition.channels[0].dtype
         self._sums = np.empty((len(self._factors), *self._factors[0].shape), dtype)
         self._kept: tuple[int, ...] | None = None
         self._updates = 0
@@ -133,6 +133,7 @@ def pooled_errors(
         original = as_planes(picture.pixels[rows, columns])
         return narrow.shrink(pixel_errors(planes, original, picture).T).T
 
+    decomposition.prepare(rank, stage(progress, 0, 0))
     rows = slice(down.start, min(down.stop, picture.height))
     errors = np.concatenate(in_threads(pooled, decomposition.row_strips(rank, rows)))
     return Span(0, down.stop - down.start, down.size).shrink(errors)

@@ -39,7 +39,7 @@ def encode_factors(decomposition: "Decomposition", rank: int) -> bytes:
 def _factors(decomposition: "Decomposition", rank: int, most: int) -> dict[str, Array]:
     """Every array has the channels first. A channel that keeps fewer components has zeros."""
     channels, kept = decomposition.channels, decomposition.kept(rank)
-    (rows, columns), dtype = channels[0].shape, channels[0].left.dtype
+    (rows, columns), dtype = channels[0].shape, channels[0].dtype
     u = np.zeros((len(channels), rows, most), dtype)
     s = np.zeros((len(channels), most), dtype)
     vt = np.zeros((len(channels), most, columns), dtype)

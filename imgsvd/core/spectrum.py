@@ -1,0 +1,121 @@
+"""The whole spectrum of large matrices at once, and their vectors as they are needed.
+
+The values are the roots of the Gram matrix's eigenvalues. Where those are too small to trust,
+the vectors are computed at once, and the values are the norms of the projections.
+"""
+
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from imgsvd.core import lapack
+from imgsvd.core.deflation import Deflated, deflate
+from imgsvd.core.factors import Factors, signs, squared_norms, without_rounding_noise
+from imgsvd.core.parallel import CORES, in_threads, side_by_side, single_threaded_blas
+from imgsvd.core.pending import Block, Pending, compute
+from imgsvd.core.projection import sort_rows
+from imgsvd.picture import Array
+from imgsvd.progress import Progress, stage
+
+_FIRST_EDGES = (112, 208)
+_BLOCK = 320
+
+
+def solve(matrices: list[Array], count: int, progress: Progress) -> list[Factors]:
+    """The leading `count` components of wide matrices of one shape. Keeps the matrices."""
+    channels = len(matrices)
+    with single_threaded_blas():
+        parts = side_by_side(deflate, matrices, stage(progress, 0, 0.1), channels)
+        grams = side_by_side(Deflated.gram, parts, stage(progress, 0.1, 0.3), 1)
+    # BLAS's threads wait for each other at every row. Unless cores abound, one busy core would
+    # make that many times slower than one thread.
+    is_roomy = max(3, 2 * channels) <= CORES
+    with nullcontext() if is_roomy else single_threaded_blas():
+        reduced = side_by_side(
+            lambda gram, _: lapack.Tridiagonal(gram),
+            grams,
+            stage(progress, 0.3, 0.8),
+            1 if is_roomy else channels,
+        )
+    del grams
+    with single_threaded_blas():
+        solutions = in_threads(
+            lambda pair: _Solution(*pair), zip(parts, reduced, strict=True), channels
+        )
+        needed = [each.needed_now(count) for each in solutions]
+        compute([block for blocks in needed for block in blocks], stage(progress, 0.9, 1))
+        return in_threads(lambda each: each.factors(count), solutions, channels)
+
+
+class _Solution:
+    """One matrix's eigenvalues, and room for its vectors."""
+
+    def __init__(self, part: Deflated, reduced: lapack.Tridiagonal) -> None:
+        self._part, top, rest = part, part.top, part.rest
+        size, taken = len(rest), len(top.values)
+        squares, vectors = reduced.eigenpairs()
+        self._noise = float(np.finfo(rest.dtype).eps * np.abs(squares).max())
+        self._values = np.append(top.values, np.sqrt(np.maximum(squares[taken:][::-1], 0)))
+        # Memory that is never written to costs nothing.
+        self._basis = np.empty((size, size), rest.dtype)
+        self._projected = np.empty(rest.shape, rest.dtype)
+        self._basis[:taken], self._projected[:taken] = top.left, top.right
+
+        def block(rows: slice) -> Block:
+            own = vectors[::-1][rows.start - taken : rows.stop - taken].copy()
+            outputs = self._basis[rows], self._projected[rows]
+            return Block(rows, partial(_fill, reduced, own, rest, *outputs))
+
+        blocks = tuple(block(slice(*edges)) for edges in pairwise(_edges(taken, size)))
+        self._pending = Pending(blocks, rest.nbytes + reduced.nbytes)
+
+    def needed_now(self, count: int) -> list[Block]:
+        """All of a partial result. Of a whole one, the first blocks and those of doubtful value."""
+        size = len(self._values)
+        if count < size:
+            return self._pending.missing(0, count)
+        # An eigenvalue is off by about `noise`, and its root by `noise / (2 * root)`. That must
+        # be little beside the root, and within 40 roundings of the largest value.
+        rounding = np.finfo(self._basis.dtype).eps * self._values[0]
+        is_sure = (self._values**2 > 16 * self._noise) & (
+            80 * rounding * self._values > self._noise
+        )
+        doubtful = self._pending.missing(int(np.count_nonzero(is_sure)), size)
+        return self._pending.missing(0, _FIRST_EDGES[-1]) + doubtful
+
+    def factors(self, count: int) -> Factors:
+        """Call it once the blocks that are needed now have been computed."""
+        values, basis, projected = self._values, self._basis, self._projected
+        is_known = np.ones(len(values), bool)
+        for block in self._pending.blocks:
+            rows = block.components
+            if block.is_missing:
+                is_known[rows] = False
+            else:
+                values[rows] = np.sqrt(squared_norms(projected[rows]))
+        sort_rows(np.flatnonzero(is_known), values, basis, projected)
+        # Rounding can leave a value a hair above its neighbour of the other kind.
+        values = without_rounding_noise(np.minimum.accumulate(values), basis.dtype)
+        if count == len(values):
+            return Factors(values, basis, projected, "right", pending=self._pending)
+        kept = Factors(values[:count], basis[:count].copy(), projected[:count].copy(), "right")
+        return replace(kept, remainder=self._part.remainder(kept))
+
+
+def _edges(first: int, size: int) -> list[int]:
+    """Blocks are small at both ends, which are the likeliest to be needed at once."""
+    last = [size - 192, size - 64]
+    inner = {*_FIRST_EDGES, *range(_FIRST_EDGES[-1], last[0] - 64, _BLOCK), *last}
+    return [first, *sorted(edge for edge in inner if first < edge < size), size]
+
+
+def _fill(
+    reduced: lapack.Tridiagonal, vectors: Array, matrix: Array, basis: Array, projected: Array
+) -> None:
+    basis[...] = vectors
+    reduced.transform_back(basis)
+    basis *= signs(basis)
+    np.matmul(basis, matrix, out=projected)
