@@ -1,104 +1,112 @@
-"""How .isvd compares with the standard formats on one picture, in real bytes."""
+"""How .isvd compares with the standard formats on one picture. `tracing.py` makes the files."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from imgsvd.core import metrics
-from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.methods import COSINE, SVD
-from imgsvd.core.parallel import in_threads, strips
-from imgsvd.errors import WriteError
-from imgsvd.export.goal import Goal
-from imgsvd.export.isvd import IsvdSearch
-from imgsvd.export.pixel_formats import ModeSearch
-from imgsvd.files.conversion import conform
-from imgsvd.files.formats import AVIF, JPEG, WEBP, Format
-from imgsvd.picture import Array, Picture, store_rounded
-from imgsvd.progress import OpenEnded, Progress, stage
+if TYPE_CHECKING:
+    from imgsvd.export.report import Report
 
-ISVD_CODINGS = {".isvd cosine": COSINE, ".isvd whole-image": SVD.name}
-STANDARD_FORMATS = {format.name: format for format in (JPEG, WEBP, AVIF)}
+COSINE_CURVE, WHOLE_IMAGE_CURVE = ISVD_CURVES = ".isvd cosine", ".isvd whole-image"
+# In the order of making. The .isvd coders hold the GIL, so each runs beside one that does not.
+CURVES = "JPEG", COSINE_CURVE, "AVIF", WHOLE_IMAGE_CURVE, "WebP"
 
-_QUALITIES = [3, 15, 35, 60, 80, 93]
+
+class Score(Enum):
+    """What files are compared by."""
+
+    LOOK = "look"
+    PSNR = "psnr"
+
+    def of(self, file: "Point | Report") -> float:
+        value = file.look if self is Score.LOOK else file.psnr
+        assert value is not None
+        return value
+
+
+@dataclass(frozen=True)
+class Coding:
+    """One way of writing a curve's files."""
+
+    curve: str
+    mode: int = 0
+    """Its place among the format's modes."""
+    tuned_for: Score | None = None
+    """None if it is the same for every score."""
 
 
 @dataclass(frozen=True)
 class Point:
-    curve: str
+    coding: Coding
+    setting: float
     bytes: int
     psnr: float
+    look: float | None = None
+    is_estimate: bool = False
 
 
-def measure_points(decomposition: Decomposition, progress: Progress) -> Iterator[Point]:
-    """Encode the picture at several settings of every coding, the quickest coding first."""
-    picture = decomposition.picture
-    names = ["JPEG", ".isvd cosine", "WebP", ".isvd whole-image", "AVIF"]
-    for index, name in enumerate(names):
-        report = stage(progress, index / len(names), (index + 1) / len(names))
-        if name in ISVD_CODINGS:
-            trials = IsvdSearch(picture, decomposition, OpenEnded(report)).curve(ISVD_CODINGS[name])
-            points: Iterator[tuple[int, float]] = (
-                (len(each.data), each.score()) for each in trials
-            )
-        else:
-            points = _standard_curve(picture, STANDARD_FORMATS[name], report)
-        yield from (Point(name, size, psnr) for size, psnr in points)
+class Comparison:
+    """The points found so far for one picture."""
+
+    def __init__(self) -> None:
+        # Modes are chosen by the first points alone, since estimates err alike.
+        self._first: dict[Coding, Sequence[Point]] = {}
+        self._real: dict[tuple[Coding, float], Point] = {}
+
+    @property
+    def codings(self) -> frozenset[Coding]:
+        return frozenset(self._first)
+
+    def add(self, points: Sequence[Point]) -> None:
+        """All the points of one coding."""
+        self._first[points[0].coding] = points
+
+    def refine(self, real: Point) -> None:
+        self._real[real.coding, real.setting] = real
+
+    def curves(self, score: Score) -> dict[str, list[Point]]:
+        """Each format in the mode that serves this score best at each setting, as in an export."""
+        curves = {}
+        for name in CURVES:
+            modes = [
+                points
+                for coding, points in self._first.items()
+                if coding.curve == name and coding.tuned_for in (None, score)
+            ]
+            if modes:
+                points = (self._real.get((p.coding, p.setting), p) for p in _best(modes, score))
+                curves[name] = sorted(points, key=lambda point: point.bytes)
+        return curves
 
 
-def _standard_curve(
-    picture: Picture, format: Format, progress: Progress
-) -> Iterator[tuple[int, float]]:
-    try:
-        conformed = conform(_unflattened(picture, format), format)
-    except WriteError:
-        return  # A side is too long for this format, so it has no curve.
+def _best(modes: list[Sequence[Point]], score: Score) -> list[Point]:
+    def waste(point: Point) -> float:
+        return point.bytes / min(_size_at(mode, score, score.of(point)) for mode in modes)
 
-    search = ModeSearch(conformed, conformed, format, OpenEnded())
-
-    def measure(quality: int) -> tuple[int, float]:
-        progress(_QUALITIES.index(quality) / len(_QUALITIES))
-        trial = search.attempt(search.modes(Goal())[0], quality)
-        return len(trial.data), metrics.psnr(picture, _restored(trial.picture.pixels, picture))
-
-    for pair in strips(len(_QUALITIES), 2):
-        yield from in_threads(measure, _QUALITIES[pair])
+    points = [point for mode in modes for point in mode]
+    settings = dict.fromkeys(point.setting for point in points)
+    best = [min((p for p in points if p.setting == each), key=waste) for each in settings]
+    return [point for point in best if point.bytes <= _exact_size(best)]
 
 
-def sizes_at(curves: Mapping[str, Sequence[Point]], psnr: float) -> dict[str, float]:
-    """The bytes that each coding needs for this PSNR, smallest first, where its curve tells.
-
-    Below a curve's first point, that point's size stands: it reaches the PSNR and more.
-    """
-    sizes = {}
-    for name, points in curves.items():
-        ordered = sorted(points, key=lambda point: point.psnr)
-        if ordered and psnr <= ordered[-1].psnr:
-            decibels = [min(point.psnr, 200) for point in ordered]
-            logs = np.log([point.bytes for point in ordered])
-            sizes[name] = float(np.exp(np.interp(min(psnr, 200), decibels, logs)))
-    return dict(sorted(sizes.items(), key=lambda item: item[1]))
+def sizes_at(curves: Mapping[str, Sequence[Point]], score: Score, value: float) -> dict[str, float]:
+    """The bytes that each curve needs for this value of the score, where it reaches that."""
+    sizes = {name: _size_at(points, score, value) for name, points in curves.items()}
+    return {name: size for name, size in sizes.items() if size < math.inf}
 
 
-def jpeg_within(picture: Picture, size: int, progress: Progress) -> tuple[Picture, Point]:
-    """The best JPEG of this size, or the smallest there is if none is that small."""
-    source = conform(_unflattened(picture, JPEG), JPEG)
-    trial = ModeSearch(source, source, JPEG, OpenEnded(progress)).best(Goal(size=size))
-    pixels = _restored(trial.picture.pixels, picture)
-    point = Point(JPEG.name, len(trial.data), metrics.psnr(picture, pixels))
-    return replace(picture, pixels=pixels), point
+def _size_at(points: Sequence[Point], score: Score, value: float) -> float:
+    """Below a curve's first point, that point's size stands: it reaches the value and more."""
+    lossy = sorted((score.of(p), math.log(p.bytes)) for p in points if p.psnr < math.inf)
+    if not lossy or value > lossy[-1][0]:
+        return _exact_size(points)
+    scores, logs = np.transpose(lossy)
+    return min(math.exp(np.interp(value, scores, logs)), _exact_size(points))
 
 
-def _unflattened(picture: Picture, format: Format) -> Picture:
-    """Flattening onto white would change the picture that is being compared."""
-    return picture if format.holds_alpha else replace(picture, alpha=None)
-
-
-def _restored(pixels: Array, picture: Picture) -> Array:
-    """Scale 8-bit pixels back to the picture's values, so that every PSNR has one reference."""
-    if pixels.dtype == picture.pixels.dtype:
-        return pixels
-    table = np.empty(256, picture.pixels.dtype)
-    store_rounded(np.linspace(*picture.levels, 256), table)
-    return np.asarray(table[pixels])
+def _exact_size(points: Iterable[Point]) -> float:
+    return min((point.bytes for point in points if point.psnr == math.inf), default=math.inf)

@@ -1,7 +1,7 @@
 """Meeting a goal in .isvd: which coder suits the picture, and at which step."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -41,7 +41,11 @@ _LABELS: dict[Basis, Label] = {
     Basis.STORED: (STACK_PCA.name, "rgb", None),
     **dict.fromkeys((Basis.COSINES, Basis.FRAMES_ALONE), (COSINE, "rgb", None)),
 }
-_CURVE_STEPS = [0.9, 0.5, 0.28, 0.16, 0.09, 0.05]
+_USUAL_STEP = 0.16
+
+
+def _is_large(picture: Picture) -> bool:
+    return picture.values.size // picture.channels > _LARGE * (4 if picture.stack else 1)
 
 
 class IsvdSearch:
@@ -69,9 +73,7 @@ class IsvdSearch:
         )
         self._encoder = Encoder(as_stored(picture), progress, self._apart)
         self._limits = Range.of(self._picture.values)
-        self._is_large = picture.values.size // picture.channels > _LARGE * (
-            4 if picture.stack else 1
-        )
+        self._is_large = _is_large(picture)
 
     def _finite(self, values: Array) -> Array:
         frames = values.reshape(self._reference.frames.shape)
@@ -178,13 +180,16 @@ class IsvdSearch:
         best = best_basis(frames, bases, step, self._progress)
         return first if best is bases[0] else goal.best_of([first, settled(best, step)])
 
-    def curve(self, method: str) -> Iterator[Trial]:
-        """Files from low quality to high."""
-        label = method, "principal", None
-        coder, _ = self._coder(label, None, _CURVE_STEPS[3])
-        for index, step in enumerate(_CURVE_STEPS):
-            yield self._lossy(coder, step, label)
-            self._progress.advance(1 / (len(_CURVE_STEPS) - index))
+    def curve(
+        self, method: str, steps: Iterable[float], whole: Picture | None = None
+    ) -> Iterator[Trial]:
+        """A file at each step. If the picture is a sample of `whole`, it is coded as that is."""
+        # Grey has one axis by either name, so any decomposition of it serves.
+        is_grey = self._picture.channels == 1
+        label = method, self._known.color if self._known and is_grey else "principal", None
+        self._is_large = _is_large(whole or self._picture)
+        coder, _ = self._coder(label, None, _USUAL_STEP)
+        return (self._lossy(coder, step, label) for step in steps)
 
     def _first_step(self, goal: Goal) -> float:
         """What a typical photograph needs."""

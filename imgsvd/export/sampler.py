@@ -1,15 +1,18 @@
-"""A small stand-in for a large picture, on which a search finds its first guess."""
+"""A small stand-in for a large picture, on which sizes are estimated."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from imgsvd.core.filling import filled
 from imgsvd.export.goal import Goal
-from imgsvd.picture import Array, Picture
+from imgsvd.picture import Array, Picture, as_planes
 
 _TILE = 128
-_TILES = 6
+_TILES, _FEW_TILES = 6, 4
 
 
 def sample_of(picture: Picture) -> Picture:
@@ -20,14 +23,48 @@ def sample_of(picture: Picture) -> Picture:
     order = np.arange(_TILES**2)
     tops = ((order + 0.5) / len(order) * rows).astype(int) * _TILE
     lefts = ((order * (math.sqrt(5) - 1) / 2 + 0.3) % 1 * columns).astype(int) * _TILE
-
-    def tiled(array: Array) -> Array:
-        tiles = [array[y : y + _TILE, x : x + _TILE] for y, x in zip(tops, lefts, strict=True)]
-        return np.vstack([np.hstack(tiles[start::_TILES]) for start in range(_TILES)])
-
+    tiled = partial(_tiled, corners=list(zip(tops, lefts, strict=True)))
     alpha = None if picture.alpha is None else tiled(picture.alpha)
     given_range = picture.extremes if picture.is_deep else None
     return Picture(tiled(picture.pixels), alpha, picture.icc, given_range=given_range)
+
+
+def small_sample_of(picture: Picture) -> Picture:
+    """A smaller mosaic of a still picture, for many files at once. It keeps the metadata.
+
+    So few tiles stand for the picture only if they run evenly from its plainest to its busiest.
+    """
+    rows, columns, count = picture.height // _TILE, picture.width // _TILE, _FEW_TILES**2
+    if rows * columns < 3 * count:
+        return picture
+    plane = as_planes(filled(picture).pixels)[picture.channels // 2]
+    tiles = plane[: rows * _TILE : 8, : columns * _TILE].reshape(rows, -1, columns, _TILE)
+    tiles = tiles.swapaxes(1, 2).reshape(rows * columns, -1) / picture.peak
+    detail = np.abs(tiles[:, ::2] - tiles[:, 1::2]).mean(axis=1)
+    chosen = np.argsort(detail)[((np.arange(count) + 0.5) / count * len(detail)).astype(int)]
+    # Seams cost bytes that the picture does not, and fewer between tiles of like brightness.
+    chosen = chosen[np.argsort(tiles[chosen].mean(axis=1))]
+    corners = [(at // columns * _TILE, at % columns * _TILE) for at in chosen]
+    return part_of(picture, partial(_tiled, corners=corners))
+
+
+def part_of(picture: Picture, take: Callable[[Array], Array]) -> Picture:
+    """What `take` cuts from a still picture's arrays, with its metadata and on its scale."""
+    return replace(
+        picture,
+        pixels=take(picture.pixels),
+        alpha=None if picture.alpha is None else take(picture.alpha),
+        missing=None if picture.missing is None else take(picture.missing[0])[None],
+        given_range=picture.extremes if picture.is_deep else None,
+    )
+
+
+def _tiled(array: Array, corners: list[tuple[int, int]]) -> Array:
+    tiles, side = (
+        [array[y : y + _TILE, x : x + _TILE] for y, x in corners],
+        math.isqrt(len(corners)),
+    )
+    return np.vstack([np.hstack(tiles[start::side]) for start in range(side)])
 
 
 def goal_for(sample: Picture, picture: Picture, goal: Goal, overheads: tuple[int, int]) -> Goal:

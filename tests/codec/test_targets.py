@@ -250,7 +250,9 @@ def test_a_picture_of_several_bands(photo):
 
 @pytest.mark.parametrize("method", ["svd", "cosine"])
 def test_the_rate_curve_rises(photo, method):
-    trials = IsvdSearch(Picture(photo()), None, OpenEnded()).curve(method)
+    trials = IsvdSearch(Picture(photo()), None, OpenEnded()).curve(
+        method, [0.9, 0.5, 0.28, 0.16, 0.09, 0.05]
+    )
     sizes, qualities = zip(*((len(each.data), each.score()) for each in trials), strict=True)
     assert len(sizes) == 6
     assert (np.diff(sizes) > 0).all()

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import imgsvd
-from imgsvd.export import comparison, slides
+from imgsvd.export import slides
 from imgsvd.progress import unwatched
 from tests.pictures import load, psnr
 
@@ -38,20 +38,3 @@ def test_the_spectrum_is_a_table_of_plain_numbers(photo):
     rows = list(csv.DictReader(io.StringIO(slides.spectrum_csv(d).decode())))
     assert [float(row["sigma_green"]) for row in rows] == d.singular_values[1].tolist()
     assert (rows[9]["rank"], float(rows[9]["energy"])) == ("10", d.energy(10))
-
-
-def test_every_coding_gets_a_curve_of_real_sizes(photo):
-    curves = {}
-    for point in comparison.measure_points(imgsvd.decompose(photo), unwatched):
-        curves.setdefault(point.curve, []).append(point)
-    sizes = comparison.sizes_at(curves, 30)
-    assert len(sizes) == 5 and sizes[".isvd cosine"] < sizes["JPEG"] < photo.size
-
-
-def test_deep_data_is_compared_on_one_scale(photo):
-    eight, deep = imgsvd.read(photo), imgsvd.read(photo.astype(np.uint16) * 64 + 6000)
-    (_, plain), (decoded, scaled) = (
-        comparison.jpeg_within(p, 6000, unwatched) for p in (eight, deep)
-    )
-    assert scaled.psnr == pytest.approx(psnr(deep.pixels, decoded.pixels, deep.peak))
-    assert scaled.psnr < plain.psnr + 0.5

@@ -1,54 +1,96 @@
-"""Quality against real bytes, for .isvd and the standard formats."""
+"""Look or PSNR against bytes, for .isvd and the standard formats."""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QSignalBlocker, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea
 
-from imgsvd.export.comparison import STANDARD_FORMATS, Point, sizes_at
+from imgsvd.export.comparison import (
+    COSINE_CURVE,
+    ISVD_CURVES,
+    WHOLE_IMAGE_CURVE,
+    Point,
+    Score,
+    sizes_at,
+)
 from imgsvd.gui import theme
 from imgsvd.gui.panel.plot import Plot, pen
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.file_sizes import Sizes
-from imgsvd.gui.widgets import column, label
+from imgsvd.gui.widgets import column, combo_box, configure, holder, label, row
 from imgsvd.units import format_psnr, format_size
 
+# A colour, pyqtgraph's symbol, and the same symbol as a character.
 _STYLES = {
-    ".isvd cosine": ("accent", "o"),
-    ".isvd whole-image": ("purple", "s"),
-    "JPEG": ("red", "t1"),
-    "WebP": ("green", "d"),
-    "AVIF": ("gold", "x"),
+    COSINE_CURVE: ("accent", "o", "●"),
+    WHOLE_IMAGE_CURVE: ("purple", "s", "■"),
+    "JPEG": ("red", "t1", "▲"),
+    "WebP": ("green", "d", "◆"),
+    "AVIF": ("gold", "t", "▼"),
 }
-# Exact files have no PSNR, and are drawn here.
-_CEILING = 60.0
+_THIS_RANK = "this rank"
 
 
-class SizeTab(QWidget):
+@dataclass(frozen=True)
+class _Axis:
+    name: str
+    title: str
+    text: Callable[[float], str]
+    usual: tuple[float, float]
+    ceiling: float
+    """Exact files have no PSNR, and are drawn here."""
+
+
+_AXES = {
+    Score.LOOK: _Axis("Look", "look", "look {:z.0f}".format, (0, 90), 100),
+    Score.PSNR: _Axis("PSNR", "PSNR, dB", format_psnr, (25, 45), 60),
+}
+
+
+class SizeTab(QScrollArea):
+    """It scrolls where the text is too large for the room, and so cuts nothing off."""
+
     def __init__(self, document: Document, sizes: Sizes) -> None:
-        super().__init__()
+        super().__init__(widgetResizable=True)
+        configure(self, accessibleName="Sizes", frameShape=QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._document, self._sizes = document, sizes
-        self._plot = Plot("Quality against file size", "file size", "PSNR, dB")
+        self._plot = Plot("Quality against file size", "", self._axis.title)
         self._curves = {
             name: self._plot.add(pg.PlotDataItem(antialias=True, symbolSize=6), cached=False)
             for name in _STYLES
         }
-        self._original = self._plot.add_line(90, "original", 0.6)
+        self._original = self._plot.add_line(90, "original", 0.15)
         self._level = self._plot.add_line(0)
         self._star = self._plot.add(pg.ScatterPlotItem(symbol="star", size=16), cached=False)
+        self._choice = combo_box("Score", {axis.name: score for score, axis in _AXES.items()})
+        self._choice.setToolTip(
+            "Look: the SSIMULACRA 2 score, from 100 for no change, through 70 for good.\n"
+            "PSNR: the error in the values. A measurement has only this.\n"
+            "Each format is set up for the score that is plotted."
+        )
+        self._legend = configure(label(wrap=True), textFormat=Qt.TextFormat.RichText)
         self.verdict = label(wrap=True)
-        self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.verdict.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 4)
-        self.setLayout(column((self._plot, 1), self.verdict, spacing=4))
+        heading = row((self._legend, 1), self._choice)
+        self.setWidget(holder(column(heading, (self._plot, 1), self.verdict, spacing=2)))
 
+        self._choice.currentIndexChanged.connect(lambda: sizes.choose(self._choice.currentData()))
         self._plot.restyled.connect(self._restyle)
         self._plot.pointed.connect(self._read)
         sizes.curves_changed.connect(self._draw)
         sizes.shown_changed.connect(self._show_rank)
+        sizes.tracing.changed.connect(self._show_rank)
         document.watch(self._show_rank, "rank", "decomposition", "is_final")
         self._restyle()
+
+    @property
+    def _axis(self) -> _Axis:
+        return _AXES[self._sizes.score]
 
     def showEvent(self, event: QShowEvent) -> None:
         self._sizes.want_curves(True)
@@ -58,13 +100,12 @@ class SizeTab(QWidget):
         self._sizes.want_curves(False)
 
     def _restyle(self) -> None:
-        for name, (color, symbol) in _STYLES.items():
-            curve = self._curves[name]
-            curve.setPen(pen(color, 1.5))
-            curve.setSymbol(symbol)
-            curve.setSymbolPen(None)
-            curve.setSymbolBrush(theme.color(color))
-        self._plot.set_legend(((curve, name) for name, curve in self._curves.items()), (2, 1))
+        entries = (
+            f'<font color="{theme.color(color).name()}">{mark}</font> {name}'
+            for name, (color, _, mark) in _STYLES.items()
+        )
+        # A line may break only between entries.
+        self._legend.setText(" &nbsp;".join(f"<nobr>{entry}</nobr>" for entry in entries))
         for line in (self._original, self._level):
             line.setPen(pen("muted", 1, Qt.PenStyle.DashLine))
         self._original.label.setColor(theme.color("muted"))
@@ -75,19 +116,38 @@ class SizeTab(QWidget):
     def _points(self) -> list[Point]:
         return [point for points in self._sizes.curves.values() for point in points]
 
+    def _place(self, size: int, value: float) -> tuple[float, float]:
+        return math.log10(size), min(value, self._axis.ceiling)
+
     def _draw(self) -> None:
-        for name, curve in self._curves.items():
-            places = sorted(
-                _place(each.bytes, each.psnr) for each in self._sizes.curves.get(name, [])
+        if not self.isVisible():
+            return
+        score = self._sizes.score
+        with QSignalBlocker(self._choice):
+            self._choice.setCurrentIndex(self._choice.findData(score))
+        self._choice.setEnabled(self._sizes.has_look)
+        if self._plot.titles["left"] != self._axis.title:
+            self._plot.titles["left"] = self._axis.title
+            self._plot.restyle()
+        for name, (color, symbol, _) in _STYLES.items():
+            points = self._sizes.curves.get(name, [])
+            places = [self._place(each.bytes, score.of(each)) for each in points]
+            self._curves[name].setData(
+                [x for x, _ in places],
+                [y for _, y in places],
+                pen=pen(color, 1.5),
+                symbol=symbol,
+                symbolPen=pen(color, 1),
+                symbolBrush=[theme.color("window" if p.is_estimate else color) for p in points],
             )
-            curve.setData([x for x, _ in places], [y for _, y in places])
-        self._show_rank()
         self._frame_everything()
+        self._show_rank()
 
     def _frame_everything(self) -> None:
-        picture, shown = self._document.state.picture, self._sizes.weights[0]
-        places = [_place(each.bytes, each.psnr) for each in [*self._points(), shown] if each]
-        across, up = zip(*places or [(4, 25), (6, 45)], strict=True)
+        picture, score = self._document.state.picture, self._sizes.score
+        files = [*self._points(), self._sizes.weights[0]]
+        places = [self._place(each.bytes, score.of(each)) for each in files if each]
+        across, up = zip(*places, strict=True) if places else ((4, 6), self._axis.usual)
         self._original.setVisible(bool(picture and picture.origin))
         if picture and picture.origin:
             self._original.setPos(math.log10(picture.origin.bytes))
@@ -99,53 +159,49 @@ class SizeTab(QWidget):
     def _show_rank(self) -> None:
         if not self.isVisible():
             return
-        document, report = self._document, self._sizes.weights[0]
-        shown = document.state.at_rank
-        self._star.clear()
-        self._level.setVisible(shown is not None)
-        if shown is None or not document.state.is_final:
-            self.verdict.setText("Waiting for the exact decomposition.")
-            return
-        psnr = report.psnr if report else shown.psnr(document.state.rank)
-        self._level.setPos(min(psnr, _CEILING))
-        size = "…"
-        if report:
-            self._star.setData(pos=[_place(report.bytes, report.psnr)])
+        state, sizes, report = self._document.state, self._sizes, self._sizes.weights[0]
+        self._star.setVisible(report is not None)
+        self._level.setVisible(report is not None)
+        if not state.is_final:
+            text = "Waiting for the exact decomposition."
+        elif report is None:
+            text = f"★ Rank {state.rank} as .isvd: …"
+        else:
+            value = sizes.score.of(report)
+            self._star.setData(pos=[place := self._place(report.bytes, value)])
+            self._level.setPos(place[1])
             self._frame_everything()
-            size = format_size(report.bytes)
-        opening = f"★ Rank {document.state.rank} as .isvd: {size}, {format_psnr(psnr)}."
-        self.verdict.setText(f"{opening}\n{self._winner(psnr, report.bytes if report else None)}")
+            text = f"★ Rank {state.rank} as .isvd: {format_size(report.bytes)}, "
+            text += f"{self._axis.text(value)}."
+            if sizes.has_all_curves:
+                text += f" {self._winner(value, report.bytes)}"
+        self.verdict.setText(text + " Hollow points are estimates." * bool(sizes.estimates))
 
-    def _winner(self, psnr: float, as_shown: int | None) -> str:
-        if not self._sizes.has_all_curves:
-            return "Encoding this picture in every format…" if self._sizes.tracing.is_busy else ""
-        sizes = sizes_at(self._sizes.curves, psnr)
-        if as_shown is not None:
-            sizes["this rank as .isvd"] = as_shown
-        if not any(name in STANDARD_FORMATS for name in sizes):
+    def _winner(self, value: float, as_shown: int) -> str:
+        sizes = sizes_at(self._sizes.curves, self._sizes.score, value) | {_THIS_RANK: as_shown}
+        ours = {*ISVD_CURVES, _THIS_RANK}
+        if sizes.keys() <= ours:
             return "JPEG, WebP and AVIF do not reach that at the settings tried."
         best, *others = sorted(sizes, key=sizes.__getitem__)
-        is_standard = best in STANDARD_FORMATS
-        rival = next((name for name in others if (name in STANDARD_FORMATS) != is_standard), None)
-        against = f", against {format_size(sizes[rival])} for {rival}" if rival else ""
-        return f"At that quality {best} wins: about {format_size(sizes[best])}{against}."
+        rival = next(name for name in others if (name in ours) != (best in ours))
+        return (
+            f"For that, {best} wins: about {format_size(sizes[best])}, "
+            f"against {format_size(sizes[rival])} for {rival}."
+        )
 
     def _read(self, point: QPointF | None) -> None:
-        text = ""
+        text, score = "", self._sizes.score
         if point is not None and (points := self._points()):
             width, height = self._plot.box.viewPixelSize()
 
             def distance(each: Point) -> float:
-                x, y = _place(each.bytes, each.psnr)
+                x, y = self._place(each.bytes, score.of(each))
                 return math.hypot((x - point.x()) / width, (y - point.y()) / height)
 
             nearest = min(points, key=distance)
-            text = f"{nearest.curve}\n{format_size(nearest.bytes)}, {format_psnr(nearest.psnr)}"
+            name = nearest.coding.curve + ", estimated" * nearest.is_estimate
+            text = f"{name}\n{format_size(nearest.bytes)}, {self._axis.text(score.of(nearest))}"
         self._plot.show_readout(text, point)
-
-
-def _place(size: int, psnr: float) -> tuple[float, float]:
-    return math.log10(size), min(psnr, _CEILING)
 
 
 def _short(size: str) -> str:

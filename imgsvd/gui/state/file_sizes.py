@@ -1,112 +1,210 @@
-"""Real encoded sizes of the open picture, measured in workers while something shows them."""
+"""Encoded sizes of the open picture, measured in workers while something shows them.
+
+The encoders are imported by the workers, so that the window starts without them.
+"""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from imgsvd.core.decomposition import Decomposition
-from imgsvd.export import comparison
-from imgsvd.export.pipeline import prepare
-from imgsvd.export.report import Report
-from imgsvd.files.formats import ISVD
+from imgsvd.core.methods import SVD
+from imgsvd.export.comparison import Comparison, Point, Score
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.picture import Picture
-from imgsvd.progress import stage
 
-Rival = tuple[Picture, comparison.Point]
+if TYPE_CHECKING:
+    from imgsvd.export.report import Report
+
+Rival = tuple[Picture, Point]
+_Cut = tuple[str, str, int]
+"""A method, a colour and a rank."""
 
 _PAUSE_MS = 250
 
 
 class Sizes(QObject):
+    """The curves come first, then the file of the current rank, then real files for estimates."""
+
     curves_changed = Signal()
     shown_changed = Signal()
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._document = document
-        self.curves: dict[str, list[comparison.Point]] = {}
-        self._weights: tuple[Decomposition, int, Report, Rival | None] | None = None
-        self.wants_curves = self.has_all_curves = False
-        self.tracing, self.weighing = Lane(self), Lane(self)
+        self._chosen, self._wants_curves = Score.LOOK, False
+        self.curves: dict[str, list[Point]] = {}
+        self._comparison, self._traced = Comparison(), set[Score]()
+        self._reports: dict[_Cut, Report] = {}
+        self._rival: tuple[_Cut, Rival] | None = None
+        self._principal: Decomposition | None = None
+        # Refining has its own lane, so that another score neither waits for it nor undoes its work.
+        self.tracing, self.weighing, self.refining = Lane(self), Lane(self), Lane(self)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._measure)
         self.weighing.failed.connect(self._stop_comparing)
-        document.watch(self._forget_curves, "frame")
-        document.watch(self._start_over, "decomposition", "rank", "is_final", "asked.wants_jpeg")
+        self.refining.failed.connect(self.tracing.failed)
+        document.watch(self._forget, "frame")
+        document.watch(self._follow, "decomposition", "rank", "is_final", "asked.wants_jpeg")
 
     @property
-    def weights(self) -> tuple[Report | None, Rival | None]:
+    def has_look(self) -> bool:
+        frame = self._document.state.frame
+        return frame is None or not frame.is_measurement
+
+    @property
+    def score(self) -> Score:
+        """What `curves` are made for."""
+        return self._chosen if self.has_look else Score.PSNR
+
+    @property
+    def has_all_curves(self) -> bool:
+        """Whether estimated or not."""
+        return self.score in self._traced
+
+    @property
+    def estimates(self) -> list[Point]:
+        return [point for curve in self.curves.values() for point in curve if point.is_estimate]
+
+    @property
+    def weights(self) -> "tuple[Report | None, Rival | None]":
         """The .isvd of the picture at the current rank, and a JPEG of that file's size."""
+        if (cut := self._cut) is None:
+            return None, None
+        rival = self._rival[1] if self._rival and self._rival[0] == cut else None
+        return self._reports.get(cut), rival
+
+    @property
+    def _exact(self) -> Decomposition | None:
         state = self._document.state
-        if self._weights and self._weights[:2] == (state.decomposition, state.rank):
-            return self._weights[2:]
-        return None, None
+        return state.decomposition if state.is_final and not state.spans_frames else None
+
+    @property
+    def _cut(self) -> _Cut | None:
+        shown = self._exact
+        return (shown.method, shown.color, self._document.state.rank) if shown else None
 
     def want_curves(self, wanted: bool) -> None:
-        self.wants_curves = wanted
+        """Once they are not wanted, the files in hand are finished and kept, and no more begun."""
+        self._wants_curves = wanted
         if wanted:
             self._measure()
+
+    def choose(self, score: Score) -> None:
+        self._chosen = score
+        self._show_curves()
+        self._measure()
 
     def cancel(self) -> None:
         self._stop_comparing()
         self._pause.stop()
-        self.tracing.cancel()
-        self.weighing.cancel()
+        for lane in (self.tracing, self.weighing, self.refining):
+            lane.cancel()
 
     def _stop_comparing(self) -> None:
         self._document.ask(wants_jpeg=False)
 
-    def _forget_curves(self) -> None:
-        self.tracing.cancel()
-        self.curves, self.has_all_curves = {}, False
-        self.curves_changed.emit()
+    def _forget(self) -> None:
+        for lane in (self.tracing, self.weighing, self.refining):
+            lane.cancel()
+        self._comparison, self._traced, self._reports = Comparison(), set(), {}
+        self._rival = self._principal = None
+        self._show_curves()
 
-    def _start_over(self) -> None:
+    def _follow(self) -> None:
         self.weighing.cancel()
-        self._weights = None
-        if self.wants_curves or self._document.state.asked.wants_jpeg:
+        shown = self._exact
+        if shown and shown.method == SVD.name and (shown.color != "rgb" or len(shown.axes) == 1):
+            self._principal = shown  # The whole-image curve needs it, whatever is shown by then.
+        if self._wants_curves or self._document.state.asked.wants_jpeg:
             self._pause.start()
 
     def _measure(self) -> None:
-        state, shown, add_point = (
-            self._document.state,
-            self._document.state.decomposition,
-            self._add_point,
-        )
-        if shown is None or not state.is_final or state.spans_frames:
+        shown, cut = self._exact, self._cut
+        if shown is None or cut is None:
             return
-        order, wants_jpeg = state.target.for_format(ISVD), state.asked.wants_jpeg
+        wants_jpeg, (report, rival) = self._document.state.asked.wants_jpeg, self.weights
+        if self._wants_curves and not (self.has_all_curves or self.tracing.is_busy):
+            self._trace(shown)
+        has_turn = self._wants_curves and self.has_all_curves
+        if self.weighing.is_busy:
+            return
+        if report is None and (has_turn or wants_jpeg):
+            self._weigh(shown, cut)
+        elif report and wants_jpeg and not rival:
+            self._find_rival(shown.picture, cut, report.bytes)
+        elif has_turn and self.estimates and not self.refining.is_busy:
+            self._refine(shown)
 
-        def weigh(job: Job) -> tuple[Report, Rival | None]:
-            first, second = stage(job.progress, 0, 0.5), stage(job.progress, 0.5, 1)
-            report = prepare(shown.picture, order, shown, first).report
-            jpeg = (
-                comparison.jpeg_within(shown.picture, report.bytes, second) if wants_jpeg else None
-            )
-            return report, jpeg
+    def _trace(self, shown: Decomposition) -> None:
+        score, done, known = self.score, self._comparison.codings, self._principal or shown
 
         def trace(job: Job) -> None:
-            for point in comparison.measure_points(shown, job.progress):
-                job.post(add_point, point)
+            from imgsvd.export.tracing import first_points
 
-        if self._weights is None and not self.weighing.is_busy:
-            self.weighing.start(weigh, partial(self._take_weights, shown, state.rank), "Encoding")
-        if self.wants_curves and not (self.has_all_curves or self.tracing.is_busy):
-            self.curves = {}
-            self.tracing.start(trace, self._finish_curves, "Measuring sizes")
+            first_points(shown.picture, score, done, known, job.progress, partial(job.post, add))
 
-    def _take_weights(
-        self, shown: Decomposition, rank: int, weights: tuple[Report, Rival | None]
-    ) -> None:
-        self._weights = shown, rank, *weights
-        self.shown_changed.emit()
+        def add(points: list[Point]) -> None:
+            self._comparison.add(points)
+            self._show_curves()
 
-    def _add_point(self, point: comparison.Point) -> None:
-        self.curves.setdefault(point.curve, []).append(point)
-        self.curves_changed.emit()
+        def finish(_: None) -> None:
+            self._traced.add(score)
+            self._measure()
+            self._show_curves()
 
-    def _finish_curves(self, _: None) -> None:
-        self.has_all_curves = True
+        self.tracing.start(trace, finish, "Measuring sizes")
+
+    def _refine(self, shown: Decomposition) -> None:
+        estimates, known = self.estimates, self._principal or shown
+        curve = [each for each in estimates if each.coding.curve == estimates[0].coding.curve]
+
+        def refine(job: Job) -> None:
+            from imgsvd.export import tracing
+
+            tracing.refine(shown.picture, curve, known, job.progress, partial(job.post, add))
+
+        def add(point: Point) -> None:
+            self._comparison.refine(point)
+            self._show_curves()
+
+        self.refining.start(refine, self._go_on)
+
+    def _go_on(self, _: None = None) -> None:
+        if not self._pause.isActive():  # Or the rank is still moving.
+            self._measure()
+
+    def _weigh(self, shown: Decomposition, cut: _Cut) -> None:
+        target = self._document.state.target
+
+        def weigh(job: Job) -> "Report":
+            from imgsvd.export.pipeline import prepare
+            from imgsvd.files.formats import ISVD
+
+            return prepare(shown.picture, target.for_format(ISVD), shown, job.progress).report
+
+        def keep(report: "Report") -> None:
+            self._reports[cut] = report
+            self._measure()
+            self.shown_changed.emit()
+
+        self.weighing.start(weigh, keep, "Encoding")
+
+    def _find_rival(self, picture: Picture, cut: _Cut, size: int) -> None:
+        def find(job: Job) -> Rival:
+            from imgsvd.export.tracing import jpeg_within
+
+            return jpeg_within(picture, size, job.progress)
+
+        def keep(rival: Rival) -> None:
+            self._rival = cut, rival
+            self._measure()
+            self.shown_changed.emit()
+
+        self.weighing.start(find, keep, "Encoding")
+
+    def _show_curves(self) -> None:
+        self.curves = self._comparison.curves(self.score)
         self.curves_changed.emit()
