@@ -13,54 +13,37 @@ import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 from PIL import Image
 
+from benchmarks.encoders import ENCODERS, jpeg_2000
+from benchmarks.peers import pillow_save
 from imgsvd.codec import decode
 from imgsvd.core.decomposition import decompose_picture
-from imgsvd.core.metrics import psnr, ssim
+from imgsvd.core.metrics import psnr
+from imgsvd.core.parallel import in_threads
+from imgsvd.export.goal import LOOK, PSNR
 from imgsvd.export.isvd import IsvdSearch
-from imgsvd.export.pipeline import prepare
+from imgsvd.export.pipeline import Result, prepare
 from imgsvd.export.target import Target
 from imgsvd.files.formats import ISVD
 from imgsvd.picture import Picture
-from imgsvd.progress import OpenEnded, unwatched
+from imgsvd.progress import OpenEnded
 
-PSNR_POINTS = [28, 30, 32, 34, 36, 38]
-SSIM_QUALITIES = [20, 35, 50, 70, 85]
-TARGETS = [25, *PSNR_POINTS, 42]
-PEERS = {
-    "JPEG": ({"optimize": True}, [3, 6, 12, *SSIM_QUALITIES, 92, 96, 99]),
-    "WEBP": ({"method": 4}, [0, 5, 15, 30, 50, 70, 80, 88, 94, 99]),
-    "AVIF": ({"speed": 6}, [5, 15, 25, 35, 45, 55, 65, 75, 85, 94]),
-    "JPEG2000": ({"irreversible": True, "mct": 1}, [800, 400, 200, 100, 50, 28, 16, 9, 5]),
-}
-NAMES = {
-    "any": ".isvd, method not named",
-    "patch": ".isvd, cosine",
-    "svd": ".isvd, whole image",
-    "JPEG": "JPEG",
-    "WEBP": "WebP",
-    "AVIF": "AVIF",
-    "JPEG2000": "JPEG 2000",
-}
+POINTS = {"PSNR": [28, 30, 32, 34, 36, 38], "look": [50, 60, 70, 80]}
+TARGETS = [{"psnr": psnr} for psnr in (26, 29, 32, 35, 38.5)]
+TARGETS += [{"look": look} for look in (45, 60, 70, 81)]
+METHODS = {".isvd, method not named": None, ".isvd, cosine": "cosine", ".isvd, whole image": "svd"}
+STEPS = [0.9, 0.5, 0.28, 0.16, 0.09, 0.05]
 # Kodak averages, interpolated from the results file of github.com/pashtari/lrf.
 QMF_PSNR = {0.15: 24.09, 0.25: 25.54, 0.5: 27.85}
 
 
-def encode_target(picture, progress=unwatched, decomposition=None, **options):
-    order = Target(**options).for_format(ISVD)
-    result = prepare(picture, order, decomposition, progress)
-    return SimpleNamespace(data=result.data, pixels=result.decoded.pixels, **vars(result.report))
-
-
-def encode_rank(shown, rank, **options):
-    choice = {"method": shown.method, "color": shown.color}
-    return encode_target(shown.picture, decomposition=shown, rank=rank, **choice, **options)
+def to_isvd(picture: Picture, known=None, **options) -> Result:
+    return prepare(picture, Target(**options).for_format(ISVD), known)
 
 
 def load(source: Path | io.BytesIO) -> Picture:
@@ -68,51 +51,42 @@ def load(source: Path | io.BytesIO) -> Picture:
         return Picture(np.asarray(image.convert("RGB")))
 
 
-def save(picture: Picture, peer: str, setting: float) -> bytes:
-    knob = {"quality_layers": [setting]} if peer == "JPEG2000" else {"quality": setting}
-    file = io.BytesIO()
-    Image.fromarray(picture.pixels).save(file, peer, **PEERS[peer][0], **knob)
-    return file.getvalue()
-
-
 @cache
-def curve(path: Path, coding: str) -> np.ndarray:
-    """Rows of (log bytes, PSNR, SSIM) of decoded files, from low quality to high."""
+def curve(path: Path, coding: str, tuning: str) -> np.ndarray:
+    """Rows of (log bytes, PSNR, look) of decoded files."""
     picture = load(path)
-    if coding in PEERS:
-        files = [save(picture, coding, setting) for setting in PEERS[coding][1]]
-        decoded = (load(io.BytesIO(data)).pixels for data in files)
-    else:
-        shared = decompose_picture(picture, "svd", "principal") if coding == "svd" else None
-        method = None if coding == "any" else coding
-        files = [
-            encode_target(picture, psnr=target, method=method, decomposition=shared).data
-            for target in TARGETS
-        ]
-        decoded = (decode(data).pixels for data in files)
-    return np.array(
-        [
-            (math.log(len(data)), psnr(picture, pixels), ssim(picture, pixels))
-            for data, pixels in zip(files, decoded, strict=True)
-        ]
-    )
+
+    def by_peer(setting: float) -> tuple[float, float, float]:
+        data = encode(picture.pixels, setting)
+        decoded = load(io.BytesIO(data))
+        return math.log(len(data)), PSNR.score(picture, decoded), LOOK.score(picture, decoded)
+
+    def by_isvd(target: dict[str, float]) -> tuple[float, float, float]:
+        report = to_isvd(picture, known, method=METHODS[coding], **target).report
+        return math.log(report.bytes), report.psnr, report.look
+
+    if coding in ENCODERS:
+        encode, settings = ENCODERS[coding][tuning]
+        return np.array(in_threads(by_peer, settings))
+    known = decompose_picture(picture, "svd", "principal") if METHODS[coding] == "svd" else None
+    return np.array(in_threads(by_isvd, TARGETS))
 
 
-def log_bytes(path: Path, coding: str, by_ssim: bool) -> np.ndarray:
-    """At each of the measure's points, or NaN where the curve does not reach."""
-    rows = curve(path, coding)
-    points, qualities = PSNR_POINTS, np.minimum(rows[:, 1], 100)
-    if by_ssim:
-        chosen = np.isin(PEERS["JPEG"][1], SSIM_QUALITIES)
-        points, qualities = (
-            -np.log(1 + 1e-9 - values) for values in (curve(path, "JPEG")[chosen, 2], rows[:, 2])
-        )
-    order = np.argsort(qualities)
-    return np.interp(points, qualities[order], rows[order, 0], left=np.nan, right=np.nan)
+def log_bytes(path: Path, coding: str, measure: str) -> np.ndarray:
+    """Of the coding's best tuning at each of the measure's points; NaN where none reaches."""
+    column, lossy, exact = 1 + list(POINTS).index(measure), [], math.inf
+    for tuning in ENCODERS.get(coding, [""]):
+        rows = curve(path, coding, tuning)
+        is_exact = np.isinf(rows[:, 1])
+        exact = min([exact, *rows[is_exact, 0]])
+        if len(rows := rows[~is_exact]):
+            rows = rows[np.argsort(rows[:, column])]
+            lossy.append(np.interp(POINTS[measure], rows[:, column], rows[:, 0], np.nan, np.nan))
+    return np.minimum(np.fmin.reduce(lossy), exact) if lossy else np.array(exact)
 
 
-def size_ratio(paths: list[Path], coding: str, peer: str, by_ssim: bool) -> float:
-    gaps = [log_bytes(path, coding, by_ssim) - log_bytes(path, peer, by_ssim) for path in paths]
+def size_ratio(paths: list[Path], coding: str, peer: str, measure: str) -> float:
+    gaps = [log_bytes(path, coding, measure) - log_bytes(path, peer, measure) for path in paths]
     return math.exp(np.nanmean(gaps))
 
 
@@ -128,16 +102,17 @@ def pictures_in(folder: Path) -> list[Path]:
 
 
 def sizes(images: Path) -> None:
-    measures = [(peer, False) for peer in PEERS] + [(peer, True) for peer in list(PEERS)[:3]]
-    columns = [f"/ {NAMES[peer]}, {'SSIM' if by_ssim else 'PSNR'}" for peer, by_ssim in measures]
     for name in ("kodak", "photos", "screens"):
         paths = pictures_in(images / name)
+        # On a photograph, naming no method gives the cosine coding.
+        ours = [coding for coding, method in METHODS.items() if method or name == "screens"]
         rows = [
-            [NAMES[coding], *(f"{size_ratio(paths, coding, *each):.3f}" for each in measures)]
-            for coding in NAMES
-            if coding != "JPEG" and (coding != "any" or name == "screens")
+            [measure, coding, *(f"{size_ratio(paths, coding, p, measure):.2f}" for p in ENCODERS)]
+            for measure in POINTS
+            for coding in ours
         ]
-        table(f"Size at equal quality: {name}, {len(paths)} images", ["Coding", *columns], rows)
+        columns = ["At equal", "Coding", *(f"/ {peer}" for peer in ENCODERS)]
+        table(f"Size at equal quality: {name}, {len(paths)} images", columns, rows)
 
 
 @cache
@@ -146,14 +121,11 @@ def whole_image_figures(path: Path) -> list[float]:
     picture = load(path)
     shared = decompose_picture(picture, "svd", "principal")
     budgets = [int(rate * picture.height * picture.width / 8) for rate in QMF_PSNR]
-    figures = [
-        encode_target(picture, size=size, method="svd", decomposition=shared).psnr
-        for size in budgets
-    ]
+    figures = [to_isvd(picture, shared, size=size, method="svd").report.psnr for size in budgets]
     plain = decompose_picture(picture, "svd", "rgb", 50)
-    encoded = encode_rank(plain, 50)
+    encoded = to_isvd(picture, plain, rank=50, method="svd", color="rgb")
     as_floats = 4 * 3 * 50 * (picture.height + picture.width + 1)
-    loss = psnr(picture, plain.reconstruct(50)) - encoded.psnr
+    loss = psnr(picture, plain.reconstruct(50)) - encoded.report.psnr
     return [*figures, as_floats / len(encoded.data), loss]
 
 
@@ -184,7 +156,7 @@ def seconds(work: Callable[[], object], runs: int) -> float:
 
 def peak_megabytes(path: Path, quality: float) -> float:
     """Of a whole process that loads, encodes and decodes. Linux counts in KiB."""
-    decode(encode_target(load(path), psnr=quality).data)
+    decode(to_isvd(load(path), psnr=quality).data)
     status = Path("/proc/self/status")
     if status.exists():
         return int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
@@ -196,17 +168,16 @@ def speed_row(path: Path) -> list[object]:
     """At the PSNR that AVIF reaches with quality 60, and JPEG 2000 at the size of the .isvd."""
     picture = load(path)
     pixels = picture.height * picture.width
-    quality = psnr(picture, load(io.BytesIO(save(picture, "AVIF", 60))).pixels)
-    data = encode_target(picture, psnr=quality).data
-    jpeg2000 = save(picture, "JPEG2000", picture.pixels.size / len(data))
+    to_avif = partial(pillow_save, picture.pixels, "AVIF", quality=60, speed=6)
+    quality = psnr(picture, load(io.BytesIO(to_avif())).pixels)
+    data = to_isvd(picture, psnr=quality).data
+    jpeg2000 = jpeg_2000(picture.pixels, picture.pixels.size / len(data))
+    search = IsvdSearch(picture, None, OpenEnded())
     times = [
-        seconds(
-            lambda: [e.score() for e in IsvdSearch(picture, None, OpenEnded()).curve("cosine")], 1
-        )
-        / 6,
-        seconds(lambda: encode_target(picture, psnr=quality), 1),
-        seconds(lambda: encode_target(picture, size=len(data)), 1),
-        seconds(lambda: save(picture, "AVIF", 60), 2),
+        seconds(lambda: [each.score() for each in search.curve("cosine", STEPS)], 1) / len(STEPS),
+        seconds(lambda: to_isvd(picture, psnr=quality), 1),
+        seconds(lambda: to_isvd(picture, size=len(data)), 1),
+        seconds(to_avif, 2),
         seconds(lambda: decode(data), 5),
         seconds(lambda: Image.open(io.BytesIO(jpeg2000)).load(), 5),
     ]

@@ -5,12 +5,13 @@ import subprocess
 from functools import partial
 
 import numpy as np
-import pyvips
 from PIL import Image, ImageOps
 from ssimulacra2 import compute_ssimulacra2
 
 import imgsvd
+from benchmarks.encoders import mozjpeg, plain_jpeg
 from benchmarks.inputs import IMAGES, SCRATCH
+from benchmarks.peers import pillow_save
 from benchmarks.timing import compare, heading
 
 LOOKS = (60, 70, 80)
@@ -20,26 +21,13 @@ def compress(source, extension, **options):
     return imgsvd.compress(source, SCRATCH / f"look.{extension}", overwrite=True, **options)
 
 
-def by_pillow(image, format="JPEG", **options):
-    file = io.BytesIO()
-    image.save(file, format, **options)
-    return file.getvalue()
-
-
-def by_mozjpeg(image, quality):
-    """With the settings that Squoosh ships."""
-    tools = {"trellis_quant": True, "overshoot_deringing": True, "optimize_scans": True}
-    return pyvips.Image.new_from_array(np.asarray(image)).jpegsave_buffer(
-        Q=quality, interlace=True, optimize_coding=True, quant_table=3, keep="none", **tools
-    )
-
-
 def score(image, data):
     return imgsvd.ssimulacra2(image, Image.open(io.BytesIO(data)))
 
 
 def log_sizes(image, encode):
-    files = [encode(image, quality=quality) for quality in (30, 45, 58, 68, 76, 82, 87, 91, 95, 98)]
+    pixels = np.asarray(image)
+    files = [encode(pixels, quality) for quality in (30, 45, 58, 68, 76, 82, 87, 91, 95, 98)]
     return np.interp(LOOKS, [score(image, data) for data in files], np.log([len(d) for d in files]))
 
 
@@ -49,11 +37,11 @@ def jpeg_sizes():
         ours, theirs, overshoots = [], [], []
         for path in sorted((IMAGES / folder).glob("*.png")):
             image = Image.open(path).convert("RGB")
-            base = log_sizes(image, partial(by_pillow, optimize=True))
+            base = log_sizes(image, plain_jpeg)
             reports = [compress(image, "jpg", look=look) for look in LOOKS]
             # The files as delivered: no credit is taken for their overshoot.
             ours.append(np.log([report.bytes for report in reports]) - base)
-            theirs.append(log_sizes(image, by_mozjpeg) - base)
+            theirs.append(log_sizes(image, mozjpeg) - base)
             overshoots += [report.look - look for report, look in zip(reports, LOOKS, strict=True)]
         for name, logs in (("imgsvd", ours), ("mozjpeg", theirs)):
             ratios = np.exp([*np.mean(logs, axis=0), np.mean(logs)])
@@ -104,8 +92,8 @@ def times():
     pictures = imgsvd.read(original), imgsvd.read(other)
     compare("the score, from pixels", "3 MP", partial(imgsvd.ssimulacra2, *pictures))
     for path in sorted((IMAGES / "large").glob("*.jpg")):
-        image = Image.open(path).convert("RGB")
-        peers = {"one AVIF encode": partial(by_pillow, image, "AVIF", quality=60, speed=6)}
+        pixels = np.asarray(Image.open(path).convert("RGB"))
+        peers = {"one AVIF encode": partial(pillow_save, pixels, "AVIF", quality=60, speed=6)}
         compare("JPEG, no target", path.stem, partial(compress, path, "jpg"), peers)
 
 
