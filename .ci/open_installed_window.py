@@ -3,8 +3,9 @@
 from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
+from imgsvd.bundled import manual_folder
 from imgsvd.gui import MainWindow
-from imgsvd.gui.welcome import SAMPLES
+from imgsvd.gui.samples import SAMPLES
 
 application = QApplication([])
 window, loop = MainWindow(), QEventLoop()
@@ -15,5 +16,6 @@ assert not window.windowIcon().pixmap(32).isNull()
 for name in SAMPLES:
     window.opener.open_sample(name)
     assert loop.exec() == 0, name
+assert (manual_folder() / "window.md").is_file() and "site-packages" in str(manual_folder())
 window.close()
 print(f"The installed window opened {len(SAMPLES)} samples on {application.platformName()}.")

@@ -93,8 +93,13 @@ def share_decimals(share: float) -> int:
     return 0 if share >= 1 else min(10, max(1, 2 - math.floor(math.log10(100 * (1 - share)))))
 
 
-def format_share(share: float) -> str:
-    """A percentage that is rounded down, so that only the whole ever reads 100 %."""
+def format_share(share: float, textbook: bool = False) -> str:
+    """A percentage that is rounded down, so that only the whole ever reads 100 %.
+
+    For a worked example it is rounded as a `textbook` does, to one decimal, below 99.9 %.
+    """
+    if textbook and share < 0.999:
+        return f"{100 * share:.1f} %"
     decimals = share_decimals(share)
     return f"{math.floor(share * 10 ** (decimals + 2)) / 10**decimals:.{decimals}f} %"
 

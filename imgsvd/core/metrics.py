@@ -14,7 +14,7 @@ from imgsvd.core.filling import filled
 from imgsvd.core.parallel import in_threads, strips
 from imgsvd.picture import Array, Picture
 
-_LUMA = np.array([0.299, 0.587, 0.114])
+LUMA = np.array([0.299, 0.587, 0.114])
 _WINDOW = 11
 
 
@@ -132,7 +132,7 @@ def _luma(pixels: Array, black: float, peak: float) -> Array:
     """Scaled to a range of 1 about zero, where float32 has the most digits for variances."""
     values = pixels.astype(working_type(pixels))
     if values.ndim == 3:
-        values = values @ _LUMA.astype(values.dtype)
+        values = values @ LUMA.astype(values.dtype)
     values -= black + peak / 2
     values *= 1 / peak
     return np.clip(values, -4, 4).astype(np.float32, copy=False)  # Far outliers would overflow.

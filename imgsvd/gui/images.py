@@ -1,5 +1,7 @@
 """Arrays to QImages and back, and the colour scales."""
 
+from functools import cache
+
 import numpy as np
 from PySide6.QtGui import QColorSpace, QImage
 
@@ -20,6 +22,7 @@ ERROR_SCALE = _scale((4, 4, 12), (80, 20, 110), (185, 55, 85), (248, 140, 20), (
 SIGNED_SCALE = _scale(
     (20, 70, 150), (110, 170, 215), (247, 247, 247), (240, 150, 110), (160, 20, 35)
 )
+COLORMAPS = {"Grey": None, "Viridis": "viridis", "Magma": "magma", "Cividis": "cividis"}
 
 
 def to_image(packed: Array) -> QImage:
@@ -35,6 +38,18 @@ def to_image(packed: Array) -> QImage:
 def colored(shares: Array, scale: Array) -> QImage:
     """Show (h, w) values from 0 to 1 on a colour scale."""
     return to_image(scale.take((shares * 255 + 0.5).astype(np.int32), mode="clip"))
+
+
+@cache
+def _map_colors(name: str) -> Array:
+    import pyqtgraph as pg
+
+    return pack(pg.colormap.get(name).getLookupTable(nPts=256, alpha=False)) & ~OPAQUE
+
+
+def through_map(packed: Array, name: str | None) -> Array:
+    """Grey screen pixels in one of `COLORMAPS`."""
+    return packed if name is None else _map_colors(name).take(packed & 255) | packed & OPAQUE
 
 
 def to_array(image: QImage) -> Array:

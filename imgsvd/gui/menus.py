@@ -1,24 +1,31 @@
-"""The window's commands, as menus and a toolbar."""
+"""The window's commands, as menus."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QToolBar
+from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
-from imgsvd import __version__
+from imgsvd.core.view.values import is_table
 from imgsvd.files.formats import NPZ
 from imgsvd.gui import theme
+from imgsvd.gui.diagrams.factors import draw_factors
+from imgsvd.gui.diagrams.layers import draw_layers
+from imgsvd.gui.diagrams.points import draw_points
+from imgsvd.gui.dialogs.exporter import Exporter
+from imgsvd.gui.dialogs.manual import ManualDialog
 from imgsvd.gui.dialogs.opening import Opener
-from imgsvd.gui.dialogs.saving import Exporter
-from imgsvd.gui.panel.plot import for_slides
+from imgsvd.gui.help import ABOUT, KEYS
+from imgsvd.gui.images import COLORMAPS
+from imgsvd.gui.samples import SAMPLES
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.state.state import View
-from imgsvd.gui.welcome import SAMPLES
-from imgsvd.gui.widgets import STRETCH, action_button, holder, label, row
 from imgsvd.gui.workspace import Workspace
+
+Choice = TypeVar("Choice")
 
 _Key = QKeySequence.StandardKey
 _VIEWS = {
@@ -26,20 +33,9 @@ _VIEWS = {
     View.SPLIT: "&Split",
     View.SIDE_BY_SIDE: "Side &by side",
     View.ERROR: "&Error",
+    View.FACTORS: "Factors",
+    View.LAYERS: "Layers",
 }
-_KEYS = """Left, Right: one rank down or up
-Hold Space: the original
-Wheel: zoom
-Drag, or Shift and an arrow: pan
-Double click: 100 %, or back to fit
-Esc: cancel the work in hand
-
-The menus list the other shortcuts."""
-_ABOUT = f"""imgsvd {__version__}
-Image compression by SVD and PCA.
-
-Samples: coffee by Rachel Michetti (CC0), Eileen Collins by NASA (public domain),
-Indian Pines by Baumgardner, Biehl and Landgrebe, Purdue University (CC BY 3.0)."""
 
 
 class Menus:
@@ -64,24 +60,36 @@ class Menus:
         rank_bar = workspace.rank_bar
         bar.addMenu("&Rank").addActions([rank_bar.play, rank_bar.cut_at_noise])
         help_menu = bar.addMenu("&Help")
-        for title, text in (("Keys and pointer", _KEYS), ("About imgsvd", _ABOUT)):
+        self._add(help_menu, "&Manual", self._show_manual, "F1", always=True)
+        for title, text in (("Keys and pointer", KEYS), ("About imgsvd", ABOUT)):
             self._add(
                 help_menu, f"&{title}", partial(QMessageBox.about, window, title, text), always=True
             )
-        self._add_toolbar()
+        # Their keys must work in full screen too, where the menus are hidden.
+        window.addActions([rank_bar.play, rank_bar.cut_at_noise])
         document.watch(
-            self._show_state, "picture", "asked.view", "asked.wants_jpeg", "spans_frames"
+            self._show_state,
+            "picture",
+            "asked.view",
+            "asked.wants_jpeg",
+            "decomposition",
+            "colormap",
         )
         self._show_state()
 
     def _show_state(self) -> None:
-        asked, has_picture = self._document.state.asked, self._document.state.picture is not None
+        state = self._document.state
+        asked, has_picture = state.asked, state.picture is not None
         self.views[asked.view].setChecked(True)
         self.jpeg.setChecked(asked.wants_jpeg)
-        self._toolbar.setVisible(has_picture)
         for action in self._need_a_picture:
             action.setEnabled(has_picture)
-        self.jpeg.setEnabled(has_picture and not self._document.state.spans_frames)
+        self.jpeg.setEnabled(has_picture and not (state.spans_frames or state.is_matrix))
+        self._colormaps[state.colormap].setChecked(True)
+        self._colormap_menu.setEnabled(state.picture is not None and state.picture.channels == 1)
+        for action in self._figures:
+            action.setEnabled(state.decomposition is not None)
+        self._figures[-1].setVisible(state.picture is not None and is_table(state.picture))
 
     def _add(
         self,
@@ -94,12 +102,14 @@ class Menus:
         action = menu.addAction(text)
         action.setShortcuts([QKeySequence(key) for key in keys])
         action.triggered.connect(lambda: run())
+        if keys:
+            self._window.addAction(action)
         if not always:
             self._need_a_picture.append(action)
         return action
 
     def _add_file_menu(self, menu: QMenu, exporter: Exporter) -> None:
-        opener, tabs = self._opener, self._workspace.panel.tabs
+        opener, workspace = self._opener, self._workspace
         self.open = self._add(menu, "&Open…", opener.ask_for_files, _Key.Open, always=True)
         self._add(menu, "Compress a &folder…", opener.ask_for_folder, "Ctrl+Shift+O", always=True)
         self.recent = menu.addMenu("Open &recent")
@@ -108,14 +118,25 @@ class Menus:
         for name in SAMPLES:
             self._add(samples, name, partial(opener.open_sample, name), always=True)
         menu.addSeparator()
-        self._export = self._add(menu, "&Export…", exporter.export_picture, "Ctrl+E", _Key.Save)
+        self.export = self._add(menu, "&Export…", exporter.export_picture, "Ctrl+E", _Key.Save)
         self._add(menu, "Export f&actors…", partial(exporter.export_picture, NPZ))
-        slides = menu.addMenu("Export for &slides")
+        slides = menu.addMenu("Export for papers and &slides")
         self._add(slides, "&Animated sweep…", exporter.export_sweep)
         self._add(slides, "&Strip of ranks…", exporter.export_strip)
-        self._add(
-            slides, "&Plots…", lambda: exporter.export_plots(for_slides(tabs.currentWidget()))
-        )
+        self._figures = [
+            self._add(
+                slides,
+                "&Plots…",
+                lambda: exporter.export_plots(workspace.panel.tabs.currentWidget()),
+            )
+        ]
+        for name, draw in (
+            ("Factors", draw_factors),
+            ("Layers", draw_layers),
+            ("Points", draw_points),
+        ):
+            export = partial(exporter.export_diagram, draw, name.lower())
+            self._figures.append(self._add(slides, f"{name} as a figure…", export))
         self._add(slides, "Spectrum as &CSV…", exporter.export_spectrum)
         menu.addSeparator()
         self._add(menu, "&Quit", self._window.close, "Ctrl+Q", _Key.Close, always=True)
@@ -130,34 +151,62 @@ class Menus:
 
     def _add_view_menu(self, menu: QMenu) -> None:
         canvas = self._workspace.canvas
-        self.views: dict[View, QAction] = {}
-        group = QActionGroup(menu)
-        for number, (view, text) in enumerate(_VIEWS.items(), 1):
-            self.views[view] = self._add(
-                menu, text, partial(self._set_view, view), f"Ctrl+{number}"
-            )
-            self.views[view].setCheckable(True)
-            group.addAction(self.views[view])
+        self.views = self._add_choices(menu, {t: v for v, t in _VIEWS.items()}, self._set_view)
+        for number, action in enumerate(self.views.values(), 1):
+            action.setShortcut(QKeySequence(f"Ctrl+{number}"))
+        self._window.addActions(list(self.views.values()))
+        self._need_a_picture += self.views.values()
+        menu.addSeparator()
         self.jpeg = self._add(menu, "&JPEG of the same size", self._compare_with_jpeg, "Ctrl+J")
         self.jpeg.setCheckable(True)
         self.jpeg.setToolTip("Compare with a JPEG as large as this rank’s .isvd file")
+        self._colormap_menu = menu.addMenu("Colour &map")
+        self._colormaps = self._add_choices(
+            self._colormap_menu, COLORMAPS, lambda name: self._document.ask(colormap=name)
+        )
+        menu.addAction(self._workspace.panel.linear)
         menu.addSeparator()
         self._add(menu, "Zoom &in", partial(canvas.zoom_by, 1.5), _Key.ZoomIn, "Ctrl+=")
         self._add(menu, "Zoom &out", partial(canvas.zoom_by, 1 / 1.5), _Key.ZoomOut)
-        self._fit = self._add(menu, "&Fit", canvas.fit, "Ctrl+0")
-        self._actual = self._add(menu, "&100 %", partial(canvas.zoom_to, 1), "Ctrl+9")
+        self.fit = self._add(menu, "&Fit", canvas.fit, "Ctrl+0")
+        self.actual = self._add(menu, "&100 %", partial(canvas.zoom_to, 1), "Ctrl+9")
         menu.addSeparator()
+        self._add(menu, "&Larger text", partial(self._step_text, 1), "Ctrl+Shift+Up", always=True)
+        self._add(
+            menu, "Smaller &text", partial(self._step_text, -1), "Ctrl+Shift+Down", always=True
+        )
+        widen = self._workspace.widen_panel
+        self._add(menu, "&Wider panel", partial(widen, 0.06), "Ctrl+Shift+Left")
+        self._add(menu, "Na&rrower panel", partial(widen, -0.06), "Ctrl+Shift+Right")
         self._add(menu, "F&ull screen", self._toggle_full_screen, "F11", always=True)
-        appearances, group = menu.addMenu("&Appearance"), QActionGroup(menu)
-        for name in theme.APPEARANCES:
-            action = self._add(appearances, name, partial(self.set_appearance, name), always=True)
+        names = {name: name for name in theme.APPEARANCES}
+        appearances = self._add_choices(menu.addMenu("&Appearance"), names, self.set_appearance)
+        appearances.get(self._preferences.appearance, appearances["System"]).setChecked(True)
+
+    def _add_choices(
+        self, menu: QMenu, choices: Mapping[str, Choice], choose: Callable[[Choice], object]
+    ) -> dict[Choice, QAction]:
+        actions, group = {}, QActionGroup(menu)
+        for text, choice in choices.items():
+            action = actions[choice] = self._add(menu, text, partial(choose, choice), always=True)
             action.setCheckable(True)
-            action.setChecked(name == self._preferences.appearance)
             group.addAction(action)
+        return actions
 
     def set_appearance(self, name: str) -> None:
         self._preferences.set("appearance", name)
-        theme.apply(name)
+        theme.apply(name, self._preferences.text_scale)
+
+    def _step_text(self, steps: int) -> None:
+        scales = theme.TEXT_SCALES
+        index = min(max(scales.index(self._preferences.text_scale) + steps, 0), len(scales) - 1)
+        self._preferences.set("text_scale", str(scales[index]))
+        theme.apply(self._preferences.appearance, scales[index])
+
+    def _show_manual(self) -> None:
+        manual = self._window.findChild(ManualDialog) or ManualDialog(self._window)
+        manual.show()
+        manual.activateWindow()
 
     def _toggle_full_screen(self) -> None:
         self._window.setWindowState(self._window.windowState() ^ Qt.WindowState.WindowFullScreen)
@@ -169,18 +218,3 @@ class Menus:
         view, is_wanted = self._document.state.asked.view, self.jpeg.isChecked()
         view = View.SPLIT if is_wanted and not view.compares else view
         self._document.ask(view=view, wants_jpeg=is_wanted)
-
-    def _add_toolbar(self) -> None:
-        zoom = label(role="muted")
-        zoom.setMinimumWidth(zoom.fontMetrics().horizontalAdvance("6400 %"))
-        self._workspace.canvas.zoom_changed.connect(
-            lambda scale: zoom.setText(f"{100 * scale:.0f} %")
-        )
-        file_buttons = (action_button(self.open), action_button(self._export, "primary"))
-        views = row(*(action_button(action, "flat") for action in self.views.values()), spacing=2)
-        comparison = (views, 16, action_button(self.jpeg, "flat"))
-        zooming = (zoom, action_button(self._fit), action_button(self._actual))
-        self._toolbar = QToolBar("Tools", movable=False)
-        self._toolbar.toggleViewAction().setVisible(False)
-        self._toolbar.addWidget(holder(row(*file_buttons, STRETCH, *comparison, STRETCH, *zooming)))
-        self._window.addToolBar(self._toolbar)

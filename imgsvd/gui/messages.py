@@ -1,10 +1,12 @@
 """Telling the user things without stopping them: the banner and the status bar."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
+from imgsvd.gui.numbers import counted, number_text
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Lane
 from imgsvd.gui.widgets import configure, holder, label, push_button, row, steady
@@ -17,13 +19,13 @@ class Banner(QFrame):
         configure(self, objectName="banner", visible=False)
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setLayout(row((self.text, 1), push_button("Dismiss", self.hide), margins=(14, 6)))
+        self.setLayout(row((self.text, 1), push_button("Dismiss", self.hide), margins=(14, 3)))
 
     def tell(self, message: str) -> None:
         self._show(message, problem=False)
 
     def warn(self, message: str) -> None:
-        self._show(message, problem=True)
+        self._show(_without_folder(message), problem=True)
 
     def _show(self, message: str, problem: bool) -> None:
         self.text.setText(message)
@@ -31,6 +33,12 @@ class Banner(QFrame):
         self.style().polish(self)
         self.update()
         self.show()
+
+
+def _without_folder(message: str) -> str:
+    """A message about a file starts with its path, of which the name says enough."""
+    path, colon, cause = message.partition(": ")
+    return f"{Path(path).name}: {cause}" if colon and Path(path).is_absolute() else message
 
 
 class StatusBar(QStatusBar):
@@ -50,7 +58,8 @@ class StatusBar(QStatusBar):
             (self.facts, 1), self._task, self._bar, self.button, self._resume, margins=(10, 0)
         )
         content = holder(parts)
-        content.setFixedHeight(self.fontMetrics().height() + 8)
+        # As tall with its buttons as without, so that the picture never jumps.
+        self.facts.setContentsMargins(0, 3, 0, 3)
         self.addWidget(content, 1)
         for lane, _ in lanes:
             lane.changed.connect(self._show_work)
@@ -77,6 +86,11 @@ class StatusBar(QStatusBar):
         if picture is None:
             return
         facts = [document.state.name, f"{picture.width} × {picture.height}", picture.description]
+        if document.state.is_matrix:
+            size = f"{counted(picture.height, 'row')} × {counted(picture.width, 'column')}"
+            facts = [document.state.name, size, *filter(None, [document.state.labels.credit])]
+        if picture.is_deep:
+            facts.append(f"PSNR’s peak {number_text(picture.peak, 5)}")
         if picture.origin:
             facts.append(f"{picture.origin.format}, {format_size(picture.origin.bytes)}")
         if (

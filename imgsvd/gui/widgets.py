@@ -1,13 +1,15 @@
 """Small widgets and layouts in the window's style."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QAction, QFont
+from PySide6.QtCore import QRectF, QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QAction, QPainter, QPen
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QComboBox,
+    QDialog,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -18,8 +20,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from imgsvd.gui import theme
+
 Box = TypeVar("Box", bound=QBoxLayout)
-Widget = TypeVar("Widget", bound=QWidget)
+Widget = TypeVar("Widget")
 STRETCH = None
 Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | int | None
 
@@ -31,16 +35,21 @@ def configure(widget: Widget, **properties: object) -> Widget:
     return widget
 
 
-def label(text: str = "", role: str = "", size: float = 1, wrap: bool = False) -> QLabel:
+def label(text: str = "", role: str = "", size: str = "", wrap: bool = False) -> QLabel:
     """Always plain text, so that a file's name can never act as markup."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
-    if size != 1:
-        font = widget.font()
-        font.setPointSizeF(font.pointSizeF() * size)
-        font.setWeight(QFont.Weight.DemiBold)
-        widget.setFont(font)
+    widget.setProperty("size_name", size)
     return widget
+
+
+def draw_focus_ring(painter: QPainter, widget: QWidget) -> None:
+    """For a widget that draws itself. As elsewhere, only the keyboard brings the ring."""
+    by_keyboard = widget.window().testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange)
+    if widget.hasFocus() and by_keyboard:
+        painter.setPen(QPen(theme.color("accent"), 3, j=Qt.PenJoinStyle.MiterJoin))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRect(QRectF(widget.rect()).adjusted(1.5, 1.5, -1.5, -1.5))
 
 
 def steady(widget: QLabel) -> QLabel:
@@ -64,11 +73,28 @@ def action_button(action: QAction, role: str = "plain") -> QToolButton:
     return button
 
 
-def combo_box(name: str, choices: dict[str, object]) -> QComboBox:
+def segments(actions: Iterable[QAction]) -> QHBoxLayout:
+    """Joined buttons, of which one is chosen."""
+    buttons = [action_button(action, "segment") for action in actions]
+    buttons[0].setProperty("place", "first")
+    buttons[-1].setProperty("place", "last")
+    return row(*buttons, spacing=0)
+
+
+def check_box(action: QAction) -> QCheckBox:
+    box = configure(QCheckBox(action.iconText()), toolTip=action.toolTip())
+    box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    box.clicked.connect(action.trigger)
+    action.toggled.connect(box.setChecked)
+    action.enabledChanged.connect(box.setEnabled)
+    return box
+
+
+def combo_box(name: str, choices: Mapping[str, object]) -> QComboBox:
     box = configure(QComboBox(), accessibleName=name, focusPolicy=Qt.FocusPolicy.TabFocus)
     box.setObjectName(f"{name.lower()}_box")
-    for text, value in choices.items():
-        box.addItem(text, value)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    fill_box(box, choices, None)
     return box
 
 
@@ -102,6 +128,22 @@ def throttled(parent: QWidget, redraw: Callable[[], None], interval: int) -> Cal
     timer = QTimer(parent, singleShot=True, interval=interval)
     timer.timeout.connect(redraw)
     return lambda: None if timer.isActive() else timer.start()
+
+
+def fill_box(box: QComboBox, choices: Mapping[str, object], chosen: object) -> None:
+    """Show a choice without announcing it."""
+    with QSignalBlocker(box):
+        if list(choices) != [box.itemText(index) for index in range(box.count())]:
+            box.clear()
+            for text, value in choices.items():
+                box.addItem(text, value)
+        values = list(choices.values())
+        box.setCurrentIndex(values.index(chosen) if chosen in values else 0)
+
+
+def open_dialog(dialog: QDialog) -> None:
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
 
 
 def holder(layout: QLayout) -> QWidget:

@@ -2,7 +2,7 @@
 
 import os
 
-from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -16,14 +16,16 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 from imgsvd.bundled import resource
 from imgsvd.gui import theme
 from imgsvd.gui.dialogs.batch import BatchDialog
+from imgsvd.gui.dialogs.exporter import Exporter
 from imgsvd.gui.dialogs.opening import Opener
-from imgsvd.gui.dialogs.saving import Exporter
+from imgsvd.gui.fitting import fit_to_screen, tab_in_reading_order
 from imgsvd.gui.menus import Menus
 from imgsvd.gui.messages import Banner, StatusBar
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.file_sizes import Sizes
 from imgsvd.gui.state.jobs import Lane
 from imgsvd.gui.state.preferences import Preferences
+from imgsvd.gui.toolbar import Toolbar
 from imgsvd.gui.welcome import Welcome
 from imgsvd.gui.widgets import column, configure, holder
 from imgsvd.gui.workspace import Workspace
@@ -43,7 +45,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         configure(self, windowTitle="imgsvd", acceptDrops=True)
         self.preferences = Preferences()
-        theme.apply(self.preferences.appearance)
+        self._apply_theme()
         self.setWindowIcon(QIcon(str(resource("icon.svg"))))
         document = self.document = Document(self)
         self.sizes = Sizes(document)
@@ -60,7 +62,9 @@ class MainWindow(QMainWindow):
         )
         self._pages.addWidget(self._welcome)
         self._pages.addWidget(self.workspace)
-        self.setCentralWidget(holder(column(self.banner, (self._pages, 1), spacing=0)))
+        self.toolbar = Toolbar(document, self.menus)
+        content = holder(column(self.toolbar, self.banner, (self._pages, 1), spacing=0))
+        self.setCentralWidget(content)
         lanes = [
             (lane, self.exporter.cancel) for lane in (self.exporter.saving, self.exporter.copying)
         ]
@@ -70,27 +74,31 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         self._is_closing = False
         self._connect()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1400, 900)))
+        tab_in_reading_order(content)
+        fit_to_screen(self, 1400, 900)
         self.restoreGeometry(self.preferences.geometry)
 
     def _connect(self) -> None:
         document, exporter = self.document, self.exporter
-        self.workspace.canvas.frame_shown.connect(self.frame_shown)
+        self.workspace.frame_shown.connect(self.frame_shown)
+        self.workspace.canvas.zoom_changed.connect(self.toolbar.show_zoom)
         document.analysis_finished.connect(self.analysis_finished)
-        document.watch(self._show_picture, "picture")
+        document.watch(self._show_picture, "source")
         document.first_frame_read.connect(lambda: self._pages.setCurrentWidget(self.workspace))
         document.reading.changed.connect(self._welcome_if_empty)
         self.opener.refused.connect(self._refuse)
         self.opener.batch_changed.connect(self._close_when_saved)
         self._welcome.chosen.connect(self.opener.open_sample)
-        workers = document.previewing, document.refining, self.sizes.tracing, self.sizes.weighing
-        for source in (*workers, self.workspace.canvas.frames, exporter):
+        lanes = *document.lanes[1:], self.sizes.tracing, self.sizes.weighing
+        for lane in (*lanes, self.workspace.diagrams.lane):
+            lane.failed.connect(self.banner.warn)
+        for source in (self.workspace.canvas.frames, exporter):
             source.failed.connect(self.banner.warn)
         self.workspace.rank_bar.refused.connect(self.banner.warn)
         exporter.done.connect(self.banner.tell)
         exporter.failed.connect(self._stay_open)
         exporter.saving.changed.connect(self._close_when_saved)
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
 
     def open(self, path: str | os.PathLike[str]) -> None:
         """Start opening an image, and return at once."""
@@ -105,7 +113,7 @@ class MainWindow(QMainWindow):
 
     def _refuse(self, message: str) -> None:
         self.banner.warn(message)
-        self.open_failed.emit(message)
+        self.open_failed.emit(self.banner.text.text())
 
     def _show_picture(self) -> None:
         picture = self.document.state.picture
@@ -118,8 +126,8 @@ class MainWindow(QMainWindow):
         if picture.origin and picture.origin.path.parent != resource("icon.svg").parent:
             self.preferences.remember(picture.origin.path)
 
-    def _follow_system(self) -> None:
-        theme.apply(self.preferences.appearance)
+    def _apply_theme(self) -> None:
+        theme.apply(self.preferences.appearance, self.preferences.text_scale)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         # Never a move, which would invite the source to delete its file.
@@ -138,7 +146,9 @@ class MainWindow(QMainWindow):
         elif key in _RANK_KEYS and self.document.state.picture:
             self.document.step_rank(_RANK_KEYS[key])
         elif key == Qt.Key.Key_Escape:
-            if self.banner.isVisible():
+            if self.isFullScreen():
+                self.setWindowState(self.windowState() & ~Qt.WindowState.WindowFullScreen)
+            elif self.banner.isVisible():
                 self.banner.hide()
             elif not self.exporter.is_saving:
                 self.status.cancel()
@@ -150,6 +160,9 @@ class MainWindow(QMainWindow):
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange:
             self._stop_peeking()  # The release of Space may go to another window.
+        elif event.type() == QEvent.Type.WindowStateChange:
+            for bar in (self.menuBar(), self.status, self.toolbar.files):
+                bar.setHidden(self.isFullScreen())
         super().changeEvent(event)
 
     def _stop_peeking(self) -> None:

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from imgsvd.export.comparison import Point
 from imgsvd.export.report import Report
@@ -12,78 +12,120 @@ from imgsvd.gui.canvas.frames import Scene
 from imgsvd.gui.controls.contrast_bar import ContrastBar
 from imgsvd.gui.controls.frame_bar import FrameBar
 from imgsvd.gui.controls.rank_bar import RankBar
+from imgsvd.gui.diagrams.factors import draw_factors
+from imgsvd.gui.diagrams.layers import draw_layers
+from imgsvd.gui.diagrams.points import draw_points
+from imgsvd.gui.diagrams.subject import Subject
+from imgsvd.gui.diagrams.view import DiagramView, Draw
+from imgsvd.gui.fitting import on_event
 from imgsvd.gui.panel.panel import Panel
 from imgsvd.gui.panel.pixel_curve import PixelCurve
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.file_sizes import Sizes
-from imgsvd.gui.state.state import Phase
+from imgsvd.gui.state.state import View
 from imgsvd.gui.widgets import column, holder
 from imgsvd.picture import Picture
 from imgsvd.units import format_psnr, format_size
 
+_DIAGRAMS: dict[View, Draw] = {View.FACTORS: draw_factors, View.LAYERS: draw_layers}
+
 
 class Workspace(QWidget):
+    frame_shown = Signal(int)
+
     def __init__(self, document: Document, sizes: Sizes) -> None:
         super().__init__()
         self._document, self._sizes = document, sizes
-        self.canvas, self.panel, self.rank_bar = Canvas(), Panel(document, sizes), RankBar(document)
+        self.canvas, self.diagrams = Canvas(), DiagramView("Diagram", "base", QSize(68, 36))
+        self.diagrams.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.panel, self.rank_bar = Panel(document, sizes), RankBar(document)
         self.frame_bar, self.pixel_curve = FrameBar(document), PixelCurve(document)
-        self.canvas.pointed.connect(self.pixel_curve.show_pixel)
-        splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1)
-        splitter.addWidget(
-            holder(column((self.canvas, 1), self.pixel_curve, ContrastBar(document), spacing=0))
-        )
-        splitter.addWidget(self.panel)
-        splitter.setStretchFactor(0, 1)
-        splitter.setSizes([1000, 400])
-        self.setLayout(column((splitter, 1), self.frame_bar, self.rank_bar, spacing=0))
+        self._pages = QStackedWidget()
+        below = (self.pixel_curve, 1), ContrastBar(document)
+        self._pages.addWidget(holder(column((self.canvas, 3), *below, spacing=0)))
+        self._pages.addWidget(self.diagrams)
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self._splitter.addWidget(self._pages)
+        self._splitter.addWidget(self.panel)
+        self._splitter.setStretchFactor(0, 1)
+        self._panel_share = 0.28
+        self.setLayout(column((self._splitter, 1), self.frame_bar, self.rank_bar, spacing=0))
 
-        document.watch(self.canvas.clear, "picture")
-        wishes = "asked.turn", "asked.levels", "asked.wants_jpeg", "view"
-        document.watch(self._show, "frame", "decomposition", *wishes)
+        self._splitter.splitterMoved.connect(self._keep_share)
+        on_event(self._splitter, self._share_out, QEvent.Type.Resize)
+        self.canvas.pointed.connect(self.pixel_curve.show_pixel)
+        self.canvas.frame_shown.connect(self.frame_shown)
+        self.diagrams.frame_shown.connect(self.frame_shown)
+        self.diagrams.rank_chosen.connect(document.set_rank)
+        document.watch(self.canvas.clear, "source")
+        document.watch(self._show, "frame", "decomposition", "asked", "ready_rank")
         document.sample_pointed.connect(self.canvas.set_mark)
         document.first_frame_read.connect(self._show_first_frame)
         document.reading.changed.connect(self._follow_reading)
         sizes.shown_changed.connect(self._show)
 
+    def _keep_share(self) -> None:
+        self._panel_share = self._splitter.sizes()[1] / self._splitter.width()
+
+    def _share_out(self) -> None:
+        panel = round(self._panel_share * self._splitter.width())
+        self._splitter.setSizes([self._splitter.width() - panel, panel])
+
+    def widen_panel(self, share: float) -> None:
+        self._keep_share()
+        self._panel_share = min(max(self._panel_share + share, 0.1), 0.7)
+        self._share_out()
+
     def _show_first_frame(self, frame: Picture) -> None:
+        self._pages.setCurrentIndex(0)
         self.canvas.clear()
         self.canvas.set_scene(Scene(frame, frame.levels, caption="Frame 0  ·  reading the rest"))
 
     def _follow_reading(self) -> None:
         if self._document.reading.is_busy:
             self.canvas.frames.reset()
-        elif not self.canvas.frames.is_busy:
+            self.diagrams.lane.cancel()
+        elif not (self.canvas.frames.is_busy or self.diagrams.lane.is_busy):
             self._show()
 
     def _show(self) -> None:
-        state, shown = self._document.state, self._document.state.decomposition
+        state = self._document.state
         if state.frame is None or self._document.reading.is_busy:
             return
-        scene = Scene(state.frame, state.asked.levels, caption="Original")
+        draw = draw_points if state.shows_points else _DIAGRAMS.get(state.view)
+        subject = Subject.of(state) if draw else None
+        self._pages.setCurrentIndex(subject is not None)
+        self.diagrams.set_diagram(draw, subject)
+        if subject is None:
+            view = View.COMPRESSED if state.view.is_diagram else state.view
+            self.canvas.set_scene(self._scene(state.frame), view)
+
+    def _scene(self, frame: Picture) -> Scene:
+        state, shown = self._document.state, self._document.state.decomposition
+        scene = Scene(frame, state.asked.levels, caption="Original", colormap=state.colormap)
         if shown is not None:
-            rank = min(state.rank, shown.max_rank)
-            remarks = {Phase.WAITING: f"waiting for rank {state.rank}", Phase.PREVIEW: "preview"}
-            caption = "  ·  ".join(filter(None, [f"Rank {rank}", remarks.get(state.phase)]))
+            caption = "  ·  ".join(filter(None, [f"Rank {state.drawn_rank}", state.remark]))
             if state.spans_frames:
                 scene = replace(scene, frame=state.asked.frame)
             else:
                 scene = replace(scene, original=shown.picture)
-            scene = replace(scene, result=shown, rank=rank, caption=caption)
+            scene = replace(scene, result=shown, rank=state.drawn_rank, caption=caption)
+        if (signed := state.asked.signed_channel) is not None:
+            scene = replace(scene, signed_channel=min(signed, frame.channels - 1))
         ours, rival = self._sizes.weights
         if state.asked.wants_jpeg and ours and rival:
             jpeg, theirs = rival
             name = "Smallest JPEG" if theirs.bytes > ours.bytes else "JPEG"
-            scene = replace(
+            return replace(
                 scene,
-                caption=_measured(scene.caption, ours),
+                caption=_measured(f"{scene.caption} as .isvd", ours),
                 rival=jpeg,
                 rival_caption=_measured(name, theirs),
             )
-        elif state.asked.wants_jpeg:
-            scene = replace(scene, rival_caption="Original  ·  the JPEG is on its way")
-        self.canvas.set_scene(scene, state.view)
+        if state.asked.wants_jpeg:
+            return replace(scene, rival_caption="Original  ·  the JPEG is on its way")
+        return scene
 
 
 def _measured(name: str, report: Report | Point) -> str:
-    return f"{name}  ·  {format_size(report.bytes)}  ·  {format_psnr(report.psnr)}"
+    return f"{name}  ·  {format_size(report.bytes)}  ·  {format_psnr(report.psnr)} measured"

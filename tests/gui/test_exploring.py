@@ -8,7 +8,6 @@ import imgsvd
 from imgsvd.files.color import profiles
 from imgsvd.gui.panel.components_tab import ComponentsTab
 from imgsvd.gui.panel.plot import Plot
-from imgsvd.gui.panel.size_tab import SizeTab
 from imgsvd.gui.panel.spectrum_tab import SpectrumTab
 from imgsvd.gui.state import document, state
 from imgsvd.units import format_share
@@ -22,7 +21,7 @@ def position(plot, x, y):
 def open_tab(user, kind):
     tab = user.window.findChild(kind)
     tabs = user.window.workspace.panel.tabs
-    tabs.setCurrentWidget(tab if tabs.indexOf(tab) >= 0 else tab.parent())
+    tabs.setCurrentWidget(tab)
     return tab
 
 
@@ -123,9 +122,7 @@ def test_methods_switch_and_come_back_from_a_bounded_cache(loaded, monkeypatch):
     first = loaded.document.state.decomposition
     QTest.keyClick(loaded["method_box"], Qt.Key.Key_End)
     loaded.settle()
-    assert (
-        loaded["rank_slider"].maximum() == 64 and loaded["colour_box"].currentData() == "principal"
-    )
+    assert loaded["rank_slider"].maximum() == 64 and loaded["colour_box"].currentData() == "rgb"
     QTest.keyClick(loaded["method_box"], Qt.Key.Key_Home)
     assert loaded.document.state.decomposition is first
     monkeypatch.setattr(document, "_CACHE_BYTES", 0)
@@ -143,6 +140,17 @@ def test_a_huge_picture_gets_its_leading_ranks_and_says_so(user, photo_file, mon
     monkeypatch.setattr(state, "_LARGE_PICTURE_RANK", 20)
     user.open(photo_file)
     assert user["rank_slider"].maximum() == 20 and "leading 20" in user.window.status.facts.text()
+
+
+def test_a_drag_past_the_ready_vectors_keeps_painting_and_says_so(user, large_file):
+    user.open(large_file)
+    ready = user.document.state.ready_rank
+    user.window.set_rank(1400)
+    assert ready < 1400 and user.canvas.scene.rank == ready
+    assert "waiting for rank 1400" in user.canvas.scene.caption
+    assert user["energy_label"].text().endswith("%")
+    user.settle()
+    assert user.canvas.frame.request.scene.caption == "Rank 1400"
 
 
 def test_cut_at_noise(user, tmp_path):
@@ -166,9 +174,9 @@ def test_play_sweeps_from_rank_1_until_the_user_takes_over(loaded):
 def test_the_components_tab_shows_the_layer_at_the_slider(loaded, photo):
     tab = open_tab(loaded, ComponentsTab)
     loaded.window.set_rank(3)
-    loaded.wait(lambda: "Layer 3" in tab.caption.text())
-    u, s, vt = np.linalg.svd(photo[..., 0].astype(float))
-    assert np.allclose(tab.view.layer.image, s[2] * np.outer(u[:, 2], vt[2]), atol=0.01)
+    value = np.linalg.svd(photo[..., 0].astype(float), compute_uv=False)[2]
+    loaded.wait(lambda: f"Layer 3,  σ = {value:.0f}" in tab.view.accessibleDescription())
+    assert "negative" in tab.view.sheet.texts
 
 
 @pytest.mark.parametrize("method, size", [("pca", (301, 1)), ("patch", (8, 8))])
@@ -179,31 +187,9 @@ def test_pointing_at_a_dot_marks_its_place(loaded, method, size):
     loaded.qtbot.wait(60)
     loaded.document.sample_pointed.connect(areas.append)
     before = loaded.screen()
-    QTest.mouseMove(tab.scatter.view.viewport(), position(tab.scatter, *tab.scores[0]))
+    QTest.mouseMove(tab.scores.view.viewport(), position(tab.scores, *tab.scores.scores[0]))
     loaded.wait(lambda: areas and areas[-1])
     assert areas[-1][2:] == size and not np.array_equal(loaded.screen(), before)
-    assert len(tab.view.images) == (64 if method == "patch" else 1)
-
-
-def test_the_size_tab_measures_once_opened_and_names_the_winner(loaded):
-    sizes = loaded.window.sizes
-    assert not sizes.curves and not sizes.tracing.is_busy
-    tab = open_tab(loaded, SizeTab)
-    loaded.wait(lambda: sizes.has_all_curves and sizes.weights[0])
-    assert (
-        len(sizes.curves) == 5 and "wins" in tab.verdict.text() and "Rank 50" in tab.verdict.text()
-    )
-
-
-def test_a_jpeg_of_the_same_size_takes_the_originals_place(loaded):
-    sizes = loaded.window.sizes
-    loaded.press("Ctrl+J")
-    loaded.wait(lambda: sizes.weights[1])
-    assert 0.9 * sizes.weights[0].bytes < sizes.weights[1][1].bytes <= sizes.weights[0].bytes
-    loaded.press("Ctrl+9")
-    assert np.array_equal(loaded.screen()[:, :120], sizes.weights[1][0].pixels[:, :120])
-    loaded.press("Left")
-    assert loaded.canvas.scene.rival is None
 
 
 def test_dark_and_light(loaded):

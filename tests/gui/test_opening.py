@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QToolButton
 import imgsvd
 from imgsvd.gui import MainWindow
 from imgsvd.gui.panel.spectrum_tab import SpectrumTab
-from imgsvd.gui.welcome import SAMPLES
+from imgsvd.gui.samples import SAMPLES
 from tests.pictures import AWKWARD
 
 

@@ -10,12 +10,18 @@ import numpy as np
 import psutil
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, QPointF
+from PySide6.QtCore import QPoint, QPointF, QSizeF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QComboBox
 
 import imgsvd
 from imgsvd.core.decomposition import Decomposition
+from imgsvd.gui.diagrams.subject import Subject
+from imgsvd.gui.dialogs.batch import BatchDialog
 from imgsvd.gui.dialogs.export import ExportDialog
 from imgsvd.gui.dialogs.format_chooser import FORMAT_CHOICES
+from imgsvd.gui.dialogs.manual import ManualDialog
+from imgsvd.gui.samples import SAMPLES
 from tests.pictures import photograph
 
 
@@ -30,10 +36,14 @@ def paths(photo, photo_file, deep_file, tmp_path):
     for name, pixels in pictures.items():
         Image.fromarray(pixels).save(tmp_path / name)
     np.save(tmp_path / "stack.npy", np.stack([np.roll(photo[:60, :80, 0], n, 1) for n in range(9)]))
+    np.save(tmp_path / "tall.npy", photo[:, :3, 0].reshape(-1, 3)[:, :, None].repeat(5, 2) * 1.5)
+    np.save(tmp_path / "colours.npy", photo[:200, :60].reshape(5, 40, 60, 3))
     return [
         tmp_path / "stack.npy",
         photo_file,
         deep_file,
+        tmp_path / "tall.npy",
+        tmp_path / "colours.npy",
         tmp_path / "missing.png",
         *(tmp_path / name for name in pictures),
     ]
@@ -42,21 +52,26 @@ def paths(photo, photo_file, deep_file, tmp_path):
 def check_nothing_is_stale(user):
     user.document.resume()
     user.settle()
-    document, frame = user.document, user.canvas.frame
-    shown, scene = document.state.decomposition, frame.request.scene
-    assert scene.result is shown and np.array_equal(
-        scene.original.pixels, document.state.frame.pixels
+    state, frame = user.document.state, user.canvas.frame
+    shown, asked = state.decomposition, state.asked
+    assert (shown.method, shown.color) == (asked.method, asked.axes)
+    assert user["method_box"].currentData() == shown.method
+    assert user["colour_box"].currentData() == (
+        "grey" if shown.picture.channels == 1 else shown.color
     )
-    assert (shown.method, shown.color) == (document.state.asked.method, document.state.asked.color)
-    assert (user["method_box"].currentData(), user["colour_box"].currentData()) == (
-        shown.method,
-        shown.color,
-    )
-    assert (
-        scene.rank == document.state.rank == user["rank_slider"].value() == user["rank_box"].value()
-    )
+    assert state.rank == user["rank_slider"].value() == user["rank_box"].value()
+    assert user.window.menus.views[state.view].isChecked()
+    assert user.diagrams.isVisible() == (state.view.is_diagram or state.shows_points)
+    if user.diagrams.isVisible():
+        diagram = user.diagrams.diagram
+        assert diagram.subject == Subject.of(state)
+        fresh = diagram.on_sheet(QSizeF(user.diagrams.size()), 1, user.diagrams.sheet.font, {})
+        assert fresh.texts == user.diagrams.sheet.texts
+        return
+    scene = frame.request.scene
+    assert scene.result is shown and np.array_equal(scene.original.pixels, state.frame.pixels)
+    assert (scene.rank, frame.request.view) == (state.rank, state.view)
     assert frame.request.viewport == user.canvas.camera.viewport(shown.layout.patch_side)
-    assert user.window.menus.views[frame.request.view].isChecked()
 
 
 def test_random_use_ends_with_the_right_picture(user, paths, tmp_path, caplog):
@@ -79,6 +94,38 @@ def test_random_use_ends_with_the_right_picture(user, paths, tmp_path, caplog):
             user.click(dialog.save_button)
             user.choose_file(path)
 
+    def export_figure():
+        if user.document.state.decomposition:
+            user.choose(
+                rng.choice(["Plots…", "Factors as a figure…", "Layers as a figure…"]), settles=False
+            )
+            user.choose_file(
+                tmp_path / f"figure{rng.random()}{rng.choice(['.svg', '.pdf', '.png'])}"
+            )
+
+    def visit_dialog():
+        if rng.random() < 0.5:
+            user.press("F1")
+            dialog = user.dialog(ManualDialog)
+        else:
+            user.drop(*rng.sample(paths[:3], 2))
+            dialog = user.dialog(BatchDialog)
+        for _ in range(rng.randrange(9)):
+            QTest.keyClick(dialog, Qt.Key.Key_Tab)
+        dialog.close()
+
+    def choose_in_box():
+        if boxes := [
+            each for each in window.findChildren(QComboBox) if each.isVisible() and each.isEnabled()
+        ]:
+            box = rng.choice(boxes)
+            box.setCurrentIndex(rng.randrange(box.count()))
+
+    def hover():
+        widget = user.diagrams if user.diagrams.isVisible() else user.canvas
+        QTest.mouseMove(widget, point(widget))
+        user.drag(widget, point(widget), point(widget))
+
     def close_and_show():
         if not window.exporter.is_saving:
             assert window.close()
@@ -91,22 +138,29 @@ def test_random_use_ends_with_the_right_picture(user, paths, tmp_path, caplog):
         "Home",
         "Esc",
         "Space",
-        *(f"Ctrl+{key}" for key in "123409JPT=-"),
+        *(f"Ctrl+{key}" for key in "1234565609JPT=-"),
+        *(
+            f"{held}+{key}"
+            for held in ("Shift", "Ctrl", "Alt", "Ctrl+Shift")
+            for key in ("Left", "Up", "Down")
+        ),
+        "F11",
     ]
     actions = {
         lambda: window.open(rng.choice(paths)): 3,
         lambda: user.drag(user["rank_slider"], *(point(user["rank_slider"]) for _ in range(3))): 4,
-        lambda: user.drag(user.canvas, point(user.canvas), point(user.canvas)): 2,
+        hover: 3,
         lambda: user.wheel(QPointF(point(user.canvas)), rng.randint(-5, 5)): 3,
         lambda: user.press(rng.choice(keys)): 10,
-        lambda: user["method_box"].setCurrentIndex(rng.randrange(user["method_box"].count())): 2,
-        lambda: (
-            user["colour_box"].isEnabled() and user["colour_box"].setCurrentIndex(rng.randrange(2))
-        ): 1,
+        choose_in_box: 6,
+        lambda: window.opener.open_sample(rng.choice(list(SAMPLES))): 2,
+        window.workspace.panel.linear.trigger: 0.5,
+        export_figure: 0.5,
+        visit_dialog: 0.5,
         lambda: user["frame_slider"].setValue(rng.randrange(9)): 3,
         lambda: user.document.set_energy(1 - 10 ** -rng.uniform(0.1, 5)): 1,
         lambda: window.workspace.panel.tabs.setCurrentIndex(rng.randrange(3)): 2,
-        lambda: window.resize(rng.randint(1000, 1500), rng.randint(600, 900)): 1,
+        lambda: window.resize(rng.randint(944, 1500), rng.randint(496, 900)): 1,
         lambda: check_nothing_is_stale(user): 2,
         export: 1,
         close_and_show: 0.3,

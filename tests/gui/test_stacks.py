@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 
 import imgsvd
 from imgsvd.gui.dialogs.batch import BatchDialog
-from imgsvd.gui.panel.maps_tab import MapsTab
+from imgsvd.gui.panel.components_tab import ComponentsTab
 from tests.gui.test_exporting import export_dialog, save
 from tests.pictures import load
 
@@ -52,10 +52,12 @@ def test_the_pointer_and_the_components_show_curves(stacked, frames):
         )
     )
     workspace.panel.tabs.setCurrentIndex(1)
-    tab = stacked.window.findChild(MapsTab)
-    stacked.wait(lambda: "Map 2" in tab.caption.text())
+    tab = stacked.window.findChild(ComponentsTab)
+    stacked.wait(
+        lambda: "Map 2" in tab.view.accessibleDescription() and tab.weights.item.isVisible()
+    )
     assert (
-        np.allclose(tab.weights.yData, d.weights(2)[:, 1], rtol=1e-3)
+        np.allclose(tab.weights.curve.yData, d.weights(2)[:, 1], rtol=1e-3)
         and len(curves.at_rank.yData) == 12
     )
 

@@ -3,7 +3,7 @@
 import warnings
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QWidget
 
@@ -16,6 +16,7 @@ class User:
     def __init__(self, window, qtbot):
         self.window, self.qtbot = window, qtbot
         self.document, self.canvas = window.document, window.workspace.canvas
+        self.diagrams = window.workspace.diagrams
 
     def __getitem__(self, name):
         return self.window.findChild(QWidget, name)
@@ -24,7 +25,7 @@ class User:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
 
     def settle(self):
-        lanes = (*self.document.lanes, self.canvas.frames)
+        lanes = (*self.document.lanes, self.canvas.frames, self.diagrams.lane)
         self.wait(lambda: not any(lane.is_busy for lane in lanes))
 
     def open(self, path):
@@ -35,6 +36,20 @@ class User:
         self.window.activateWindow()
         self.wait(self.window.isActiveWindow)
         QTest.keySequence(self.window.windowHandle(), QKeySequence(keys))
+
+    def choose(self, text, settles=True):
+        """A menu's entry, by its text."""
+        actions = self.window.findChildren(QAction)
+        [action] = [each for each in actions if each.text().replace("&", "") == text]
+        assert action.isEnabled()
+        action.trigger()
+        if settles:
+            self.settle()
+
+    def diagram_lines(self):
+        self.settle()
+        assert self.diagrams.isVisible()
+        return self.diagrams.accessibleDescription().split("\n")
 
     def type_into(self, widget, text):
         widget.selectAll()

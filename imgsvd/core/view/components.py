@@ -1,9 +1,10 @@
 """Single components and samples, in forms that can be drawn."""
 
-from dataclasses import dataclass
+import bisect
 
 import numpy as np
 
+from imgsvd.core.across_frames import StackDecomposition
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.view.viewport import Viewport
 from imgsvd.picture import Array
@@ -11,34 +12,48 @@ from imgsvd.picture import Array
 _MOST_SAMPLES = 3000
 
 
-@dataclass(frozen=True, eq=False)
-class Layer:
-    """σ u v' for one component, shrunk for display. Values of ±`reach` get the fullest colour."""
+class Layers:
+    """One channel's layers σ u v' in a viewport. Those of a stack are its maps."""
 
-    value: float
-    u: Array
-    v: Array
-    image: Array
-    reach: float
+    def __init__(self, decomposition: Decomposition, channel: int, viewport: Viewport) -> None:
+        self._decomposition = decomposition
+        # Averaging a basis patch down to a pixel or two would cancel it.
+        self._viewport = viewport.sampled() if decomposition.layout.patch_side > 1 else viewport
+        if not isinstance(decomposition, StackDecomposition):
+            self._resized = decomposition.layout.resized(
+                decomposition.picture, decomposition.channels[channel], self._viewport
+            )
+
+    def image(self, index: int) -> Array:
+        shown = self._decomposition
+        if isinstance(shown, StackDecomposition):
+            values = shown.sides(index + 1)[1][-1].reshape(shown.picture.pixels.shape)
+            return np.asarray(self._viewport.shrink(values).mean(axis=0))
+        left, right = self.vectors(index)
+        return self._resized.as_image(left[:, None] * right)
+
+    def vectors(self, index: int) -> tuple[Array, Array]:
+        """Multiples of u and v. Not for a stack."""
+        left, right = self._resized.sides(slice(index, index + 1))
+        return left[0], right[0]
 
 
-def layer(decomposition: Decomposition, channel: int, index: int, longest: int = 480) -> Layer:
-    factors, one = decomposition.channels[channel], slice(index, index + 1)
-    rows, columns = factors.shape
-    viewport = Viewport.of(slice(0, rows), slice(0, columns), longest / max(rows, columns))
-    u = viewport.rows.shrink(factors.unit_left(one).T)[:, 0]
-    v = viewport.columns.shrink(factors.unit_right(one).T)[:, 0]
-    image = factors.values[index] * np.outer(u, v)
-    # A few peaks would otherwise leave the rest of the layer blank.
-    reach = np.quantile(np.abs(image[::3, ::3]), 0.99) or np.abs(image).max()
-    return Layer(float(factors.values[index]), u, v, image, float(reach))
+def rank_keeping(decomposition: Decomposition, channel: int, count: int) -> int | None:
+    """The lowest rank that keeps this many of a channel's components."""
+    ranks = range(1, decomposition.max_rank + 1)
+    index = bisect.bisect_left(ranks, count, key=lambda rank: decomposition.kept(rank)[channel])
+    return ranks[index] if index < len(ranks) else None
 
 
 def basis_patches(decomposition: Decomposition, channel: int) -> Array:
-    """The learned patches as (count, 8, 8), each scaled to reach ±1."""
-    basis, side = decomposition.channels[channel].right, decomposition.layout.patch_side
-    scaled = basis / np.abs(basis).max(axis=1, keepdims=True)
-    return np.asarray(scaled.reshape(-1, side, side))
+    """The learned patches as (count, 8, 8)."""
+    side = decomposition.layout.patch_side
+    return decomposition.channels[channel].unit_right(slice(side * side)).reshape(-1, side, side)
+
+
+def map_weights(decomposition: StackDecomposition, index: int) -> Array:
+    """How much of one map each frame holds."""
+    return np.asarray(decomposition.weights(index + 1)[:, -1])
 
 
 def sample_scores(decomposition: Decomposition, channel: int) -> tuple[Array, Array]:

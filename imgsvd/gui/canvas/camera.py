@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize
 
 from imgsvd.core.view.viewport import Viewport
 
-_CLOSEST = 64
+_CLOSEST = 160
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,18 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QImage,
-    QKeyEvent,
+    QKeySequence,
     QMouseEvent,
     QNativeGestureEvent,
     QPainter,
     QPaintEvent,
     QResizeEvent,
+    QShortcut,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QWidget
@@ -22,16 +24,14 @@ from imgsvd.gui.canvas import overlays
 from imgsvd.gui.canvas.camera import Camera
 from imgsvd.gui.canvas.frame_queue import FrameQueue
 from imgsvd.gui.canvas.frames import Frame, Request, Scene
+from imgsvd.gui.canvas.readout import Readout
 from imgsvd.gui.state.state import View
-from imgsvd.gui.widgets import configure
+from imgsvd.gui.widgets import configure, draw_focus_ring
 
 _GAP = 8
-_ARROWS = {
-    Qt.Key.Key_Left: QPointF(1, 0),
-    Qt.Key.Key_Right: QPointF(-1, 0),
-    Qt.Key.Key_Up: QPointF(0, 1),
-    Qt.Key.Key_Down: QPointF(0, -1),
-}
+_SMALLEST_CELL = 2
+"""In lines of text, for a number to be written in it."""
+_ARROWS = {"Left": QPoint(-1, 0), "Right": QPoint(1, 0), "Up": QPoint(0, -1), "Down": QPoint(0, 1)}
 
 
 class Canvas(QWidget):
@@ -45,7 +45,7 @@ class Canvas(QWidget):
         configure(self, objectName="canvas", accessibleName="Picture", mouseTracking=True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setMinimumSize(320, 240)
+        self.setMinimumSize(280, 120)
         self.scene: Scene | None = None
         self.frame: Frame | None = None
         self.view = View.COMPRESSED
@@ -56,11 +56,19 @@ class Canvas(QWidget):
         self._mark: tuple[int, int, int, int] | None = None
         self._grabbed: QPointF | None = None
         self._is_moving_split = False
+        self.readout = Readout(self)
+        self._read: QPoint | None = None
+        # Shortcuts, so that they work wherever the focus is.
+        for name, step in _ARROWS.items():
+            keys = {"Shift": self._pan, "Ctrl": self._move_reading, "Alt": self._move_divider}
+            for modifier, move in keys.items():
+                QShortcut(QKeySequence(f"{modifier}+{name}"), self, partial(move, step))
 
     def clear(self) -> None:
         """Make ready for another picture, which will fit the pane."""
         self.frames.reset()
         self.scene = self.frame = self._mark = None
+        self._read_pixel(None)
         self.camera = Camera(self.camera.picture, self.camera.pane)
         self.update()
 
@@ -107,19 +115,57 @@ class Canvas(QWidget):
             self.zoom_changed.emit(self.camera.scale)
         if scene := self.scene:
             side = scene.result.layout.patch_side if isinstance(scene.result, Decomposition) else 1
-            self.frames.ask(Request(scene, self.camera.viewport(side), self.view))
+            cell = self.camera.scale / self.devicePixelRatioF() / self.fontMetrics().height()
+            viewport = self.camera.viewport(side)
+            self.frames.ask(Request(scene, viewport, self.view, cell >= _SMALLEST_CELL))
 
     def _show(self, frame: Frame) -> None:
         self.frame = frame
         self.update()
+        self._read_pixel(self._read)
         if frame.after is not None:
             self.frame_shown.emit(frame.request.scene.rank)
+
+    def _read_pixel(self, place: QPoint | None) -> None:
+        scene = self.frame and self.frame.request.scene
+        whole = QRect(0, 0, scene.original.width, scene.original.height) if scene else QRect()
+        self._read = place if place is not None and whole.contains(place) else None
+        if scene and self._read is not None:
+            self.readout.show_pixel(scene, self._read.y(), self._read.x())
+        else:
+            self.readout.hide()
+
+    def _pixel_under(self, point: QPointF) -> QPoint:
+        place = self.camera.to_picture(point)
+        return QPoint(math.floor(place.x()), math.floor(place.y()))
+
+    def _pan(self, step: QPoint) -> None:
+        self._look(self.camera.panned(QPointF(-step) * self.camera.pane.height() / 6))
+
+    def _move_divider(self, step: QPoint) -> None:
+        self._set_split(self._split + 0.04 * step.x())
+
+    def _set_split(self, share: float) -> None:
+        self._split = min(max(share, 0.02), 0.98)
+        self.update()
+
+    def _move_reading(self, step: QPoint) -> None:
+        """A step is one pixel once pixels can be told apart."""
+        stride = max(1, round(8 * self.devicePixelRatioF() / self.camera.scale))
+        start = self._pixel_under(self.camera.middle) if self._read is None else self._read
+        x, y = (start + step * stride).toTuple()
+        width, height = self.camera.picture.toTuple()
+        x, y = min(max(x, 0), width - 1), min(max(y, 0), height - 1)
+        self._read_pixel(QPoint(x, y))
+        self.set_mark((x, y, 1, 1))
+        self.pointed.emit(y, x)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.color("canvas"))
             if self.frame is not None:
                 self._paint_frame(painter, self.frame)
+            draw_focus_ring(painter, self)
 
     def _paint_frame(self, painter: QPainter, frame: Frame) -> None:
         scene, ratio = frame.request.scene, self.devicePixelRatioF()
@@ -157,7 +203,9 @@ class Canvas(QWidget):
             shown = _scaled(self._picture_area() & left, 1 / ratio)
             overlays.draw_divider(painter, self.width() * self._split, shown)
         if frame.error_limit is not None:
-            overlays.draw_error_scale(painter, QRectF(self.rect()), frame.error_limit)
+            overlays.draw_error_scale(
+                painter, QRectF(self.rect()), frame.error_limit, scene.signed_channel is not None
+            )
 
     def _picture_area(self) -> QRectF:
         return self.camera.to_pane(0, 0, self.camera.picture.width(), self.camera.picture.height())
@@ -169,12 +217,19 @@ class Canvas(QWidget):
         size = columns.stop - columns.start, rows.stop - rows.start
         target = self.camera.to_pane(columns.start, rows.start, *size).translated(pane.topLeft())
         painter.save()
-        painter.scale(1 / self.devicePixelRatioF(), 1 / self.devicePixelRatioF())
+        ratio = self.devicePixelRatioF()
+        painter.scale(1 / ratio, 1 / ratio)
         painter.setClipRect((self._picture_area().translated(pane.topLeft()) & part).toRect())
         if image.hasAlphaChannel():
             painter.fillRect(target, overlays.chequerboard())
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.camera.scale < 1)
         painter.drawImage(target, image)
+        if frame.numbers is not None:
+            values = frame.numbers[image is frame.after]
+            area = self.camera.to_pane(columns.start, rows.start, *values.shape[::-1])
+            painter.scale(ratio, ratio)
+            cells = _scaled(area.translated(pane.topLeft()), 1 / ratio)
+            overlays.draw_numbers(painter, cells, values, image)
         painter.restore()
 
     def _in_pane(self, position: QPointF) -> QPointF:
@@ -216,23 +271,21 @@ class Canvas(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         position, shapes = event.position(), Qt.CursorShape
         if self._grabbed is None:
-            place = self.camera.to_picture(self._in_pane(position))
-            self.pointed.emit(math.floor(place.y()), math.floor(place.x()))
+            place = self._pixel_under(self._in_pane(position))
+            self._read_pixel(place)
+            self.pointed.emit(place.y(), place.x())
+            if self._mark:
+                self.set_mark(None)
             hand = shapes.ArrowCursor if self.camera.zoom is None else shapes.OpenHandCursor
             self.setCursor(shapes.SplitHCursor if self._is_on_divider(position) else hand)
         elif self._is_moving_split:
-            self._split = min(max(position.x() / self.width(), 0.02), 0.98)
-            self.update()
+            self._set_split(position.x() / self.width())
         elif self.camera.zoom is not None:
             self._look(self.camera.panned((position - self._grabbed) * self.devicePixelRatioF()))
             self._grabbed = position
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        direction = _ARROWS.get(Qt.Key(event.key()))
-        if direction is not None and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self._look(self.camera.panned(direction * self.camera.pane.height() / 6))
-        else:
-            super().keyPressEvent(event)
+    def leaveEvent(self, event: QEvent) -> None:
+        self._read_pixel(None)
 
 
 def _scaled(area: QRectF, factor: float) -> QRectF:

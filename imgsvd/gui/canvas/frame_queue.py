@@ -40,7 +40,8 @@ class FrameQueue(QObject):
         self._maker, self._newest = FrameMaker(), None
 
     def _show(self, frame: Frame) -> None:
-        if not self._making.is_busy and frame.error_limit is not None:
+        is_rms = frame.error_limit is not None and frame.request.scene.signed_channel is None
+        if is_rms and not self._making.is_busy:
             self._pause.start()
         self.ready.emit(frame)
 

@@ -1,7 +1,7 @@
 """Turning what should be on the canvas into images. It runs in a worker."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from PySide6.QtGui import QImage
@@ -15,11 +15,13 @@ from imgsvd.core.view.render import (
     pooled_errors,
     renderer_for,
 )
+from imgsvd.core.view.values import is_matrix, stored_values, values_at_rank
 from imgsvd.core.view.viewport import Viewport
 from imgsvd.export.display import Display
-from imgsvd.gui.images import ERROR_SCALE, colored, to_image
+from imgsvd.gui.images import ERROR_SCALE, SIGNED_SCALE, colored, through_map, to_image
+from imgsvd.gui.numbers import round_number_from
 from imgsvd.gui.state.state import View
-from imgsvd.picture import Picture
+from imgsvd.picture import Array, Picture, round_like
 from imgsvd.progress import Progress
 
 
@@ -39,6 +41,15 @@ class Scene:
     """Which of a stack's frames `original` is."""
     placeholder: str = ""
     """Fills the result's pane until there is a result."""
+    colormap: str | None = None
+    signed_channel: int | None = None
+    """The one channel that the error view shows, with its sign."""
+
+    def result_values(self, rows: slice, columns: slice) -> Array | None:
+        """(channels, h, w)."""
+        if isinstance(self.result, Decomposition):
+            return values_at_rank(self.result, self.rank, self.frame, rows, columns)
+        return None if self.result is None else stored_values(self.result, rows, columns)
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,7 @@ class Request:
     scene: Scene
     viewport: Viewport
     view: View
+    has_room_for_numbers: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,8 @@ class Frame:
     after: QImage | None
     error_limit: float | None = None
     """The error at the top of the colour scale, if `after` shows the error."""
+    numbers: tuple[Array, Array] | None = None
+    """The values in view of `before` and `after`, if they are to be written in their cells."""
 
 
 class FrameMaker:
@@ -63,29 +77,36 @@ class FrameMaker:
     def __init__(self) -> None:
         self._renderer: Renderer | StackRenderer | None = None
         self._displays: list[Display] = []
-        self._still: tuple[tuple[Picture, Viewport, Levels], QImage] | None = None
+        self._still: tuple[object, QImage] | None = None
 
     def make(self, request: Request) -> Frame:
+        return _with_numbers(self._images(request))
+
+    def _images(self, request: Request) -> Frame:
         scene, viewport, result = request.scene, request.viewport, request.scene.result
         if result is None or request.view is View.ORIGINAL:
-            return Frame(request, self._still_image(scene.original, viewport, scene.levels), None)
+            return Frame(request, self._still_image(scene.original, viewport, scene), None)
         before = None
         if request.view.compares:
-            before = self._still_image(scene.rival or scene.original, viewport, scene.levels)
+            before = self._still_image(scene.rival or scene.original, viewport, scene)
         if isinstance(result, Picture):
-            return Frame(
-                request, before, to_image(self._display(result, viewport).original(scene.levels))
-            )
+            pixels = self._display(result, viewport).original(scene.levels)
+            return Frame(request, before, to_image(through_map(pixels, scene.colormap)))
         if request.view is View.ERROR:
             # Sampled pixels have errors of the right size at once; `pooled_frame` refines them.
             sampled = viewport.sampled()
             planes = self._renderer_for(result, sampled, scene.frame).planes(scene.rank)
             original = self._display(scene.original, sampled).planes
-            return _error_frame(request, result, pixel_errors(planes, original, scene.original))
+            if (channel := scene.signed_channel) is not None:
+                errors = (
+                    round_like(planes[channel], _shown_type(scene.original)) - original[channel]
+                )
+            else:
+                errors = np.sqrt(pixel_errors(planes, original, scene.original))
+            return _error_frame(request, result, errors)
         pixels = self._renderer_for(result, viewport, scene.frame).pixels(scene.rank, scene.levels)
-        return Frame(
-            request, before, to_image(self._display(scene.original, viewport).finished(pixels))
-        )
+        pixels = self._display(scene.original, viewport).finished(pixels)
+        return Frame(request, before, to_image(through_map(pixels, scene.colormap)))
 
     def _renderer_for(
         self, decomposition: Decomposition, viewport: Viewport, frame: int
@@ -103,11 +124,31 @@ class FrameMaker:
         self._displays = [Display(picture, viewport), *self._displays[:2]]
         return self._displays[0]
 
-    def _still_image(self, picture: Picture, viewport: Viewport, levels: Levels) -> QImage:
-        key = picture, viewport, levels
+    def _still_image(self, picture: Picture, viewport: Viewport, scene: Scene) -> QImage:
+        key = picture, viewport, scene.levels, scene.colormap
         if self._still is None or self._still[0] != key:
-            self._still = key, to_image(self._display(picture, viewport).original(levels))
+            pixels = self._display(picture, viewport).original(scene.levels)
+            self._still = key, to_image(through_map(pixels, scene.colormap))
         return self._still[1]
+
+
+def _shown_type(picture: Picture) -> np.dtype[Any]:
+    return np.dtype(float) if is_matrix(picture) else picture.pixels.dtype
+
+
+def _with_numbers(frame: Frame) -> Frame:
+    request, picture = frame.request, frame.request.scene.original
+    if not (request.has_room_for_numbers and picture.channels == 1):
+        return frame
+    down, across = request.viewport.rows, request.viewport.columns
+    rows = slice(down.start, min(down.stop, picture.height))
+    columns = slice(across.start, min(across.stop, picture.width))
+    before = stored_values(request.scene.rival or picture, rows, columns)[0]
+    result = request.scene.result_values(rows, columns)
+    after = before if result is None else result[0]
+    if frame.error_limit is not None:
+        after = after - before if request.scene.signed_channel is not None else abs(after - before)
+    return replace(frame, numbers=(before, after))
 
 
 def pooled_frame(request: Request, progress: Progress) -> Frame:
@@ -117,20 +158,18 @@ def pooled_frame(request: Request, progress: Progress) -> Frame:
     errors = pooled_errors(
         result, request.scene.rank, request.viewport, progress, request.scene.frame
     )
-    return _error_frame(request, result, errors)
+    return _with_numbers(_error_frame(request, result, np.sqrt(errors)))
 
 
-def _error_frame(request: Request, decomposition: Decomposition, squared: np.ndarray) -> Frame:
+def _error_frame(request: Request, decomposition: Decomposition, errors: Array) -> Frame:
     picture = request.scene.original
-    least = 1e-4 * picture.peak if picture.pixels.dtype.kind == "f" else 1
-    limit = _round_number_from(max(3 * decomposition.rms_error(request.scene.rank), least))
-    shares = np.sqrt(squared) / limit
+    least = 1e-4 * picture.peak if _shown_type(picture).kind == "f" else 1
+    # Round steps hold the scale still while the rank moves a little.
+    typical = max(3 * decomposition.rms_error(request.scene.rank), least)
+    limit = round_number_from(typical, (1, 2, 3, 4, 6, 10))
+    shares = errors / limit
     if (alpha := Display(picture, request.viewport.sampled()).alpha) is not None:
         shares *= alpha > 0
+    if request.scene.signed_channel is not None:
+        return Frame(request, None, colored(shares / 2 + 0.5, SIGNED_SCALE), limit)
     return Frame(request, None, colored(shares, ERROR_SCALE), limit)
-
-
-def _round_number_from(value: float) -> float:
-    """Round steps hold the scale still while the rank moves a little."""
-    decade = 10.0 ** math.floor(math.log10(value))
-    return next(step * decade for step in (1, 2, 3, 4, 6, 10) if step * decade >= value)

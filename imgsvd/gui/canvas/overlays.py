@@ -4,10 +4,12 @@ from functools import cache
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, qGray
 
 from imgsvd.gui import theme
-from imgsvd.gui.images import ERROR_SCALE, colored, to_image
+from imgsvd.gui.images import ERROR_SCALE, SIGNED_SCALE, colored, to_image
+from imgsvd.gui.numbers import number_texts
+from imgsvd.picture import Array
 
 _SHADE = QColor(18, 20, 24, 200)
 _MARGIN = 12
@@ -55,23 +57,40 @@ def draw_divider(painter: QPainter, x: float, area: QRectF) -> None:
         painter.drawPolyline([knob + point for point in points])
 
 
-def draw_error_scale(painter: QPainter, pane: QRectF, limit: float) -> None:
+def draw_error_scale(painter: QPainter, pane: QRectF, limit: float, is_signed: bool) -> None:
     line = painter.fontMetrics().height()
-    box = QRectF(pane.left() + _MARGIN, 0, 260, 2 * line + 30)
+    box = QRectF(pane.left() + _MARGIN, 0, 15 * line, 2 * line + 30)
     box.moveBottom(pane.bottom() - _MARGIN)
     _plate(painter, box)
     inside = box.adjusted(12, 6, -12, -6)
     align = Qt.AlignmentFlag
-    painter.drawText(inside, align.AlignTop, "RMS error, in pixel values")
-    ramp = colored(np.linspace(0, 1, 256)[None], ERROR_SCALE)
+    painter.drawText(inside, align.AlignTop, "Result − original" if is_signed else "RMS error")
+    ramp = colored(np.linspace(0, 1, 256)[None], SIGNED_SCALE if is_signed else ERROR_SCALE)
     painter.drawImage(QRectF(inside.left(), inside.top() + line + 4, inside.width(), 10), ramp)
     ticks = {
-        align.AlignLeft: "0",
-        align.AlignHCenter: f"{limit / 2:g}",
+        align.AlignLeft: f"≤ −{limit:g}" if is_signed else "0",
+        align.AlignHCenter: "0" if is_signed else f"{limit / 2:g}",
         align.AlignRight: f"≥ {limit:g}",
     }
     for side, text in ticks.items():
         painter.drawText(inside, side | align.AlignBottom, text)
+
+
+def draw_numbers(painter: QPainter, area: QRectF, values: Array, cells: QImage) -> None:
+    """Write each value in its cell of the area, in black or white as the cell's colour needs."""
+    texts, side = number_texts(values), area.width() / values.shape[1]
+    metrics, font = painter.fontMetrics(), painter.font()
+    widest = metrics.horizontalAdvance(max(texts, key=len))
+    if (size := min(0.8 * side / max(widest, 2 * metrics.height()), 1.6)) < 0.65:
+        return
+    font.setPointSizeF(font.pointSizeF() * size)
+    painter.setFont(font)
+    for index, text in enumerate(texts):
+        row, column = divmod(index, values.shape[1])
+        is_light = qGray(cells.pixel(column, row)) > 130 or cells.pixel(column, row) >> 24 < 128
+        painter.setPen(QColor("black" if is_light else "white"))
+        cell = QRectF(area.x() + column * side, area.y() + row * side, side, side)
+        painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, text)
 
 
 def draw_mark(painter: QPainter, area: QRectF) -> None:

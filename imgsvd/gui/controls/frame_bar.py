@@ -5,6 +5,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QSlider
 
 from imgsvd.files.reading import read
+from imgsvd.gui.fitting import as_wide_as
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.widgets import action_button, combo_box, configure, label, row
 from imgsvd.stack import AXES
@@ -25,14 +26,12 @@ class FrameBar(QFrame):
         )
         self._number, self._axis = label(role="muted"), combo_box("Axis", {})
         self._axis.setToolTip("The axis of the array along which the frames lie")
-        self._axis.setSizeAdjustPolicy(self._axis.SizeAdjustPolicy.AdjustToContents)
         self.play = QAction("Play", self, checkable=True, toolTip="Play the frames")
         self._timer = QTimer(self, singleShot=True)
-        play = action_button(self.play)
-        play.setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 42)
+        play = as_wide_as(action_button(self.play), "Pause", 34)
         self.setLayout(
             row(
-                play, 4, label("Frame"), (self.slider, 1), self._number, self._axis, margins=(12, 5)
+                play, 4, label("Frame"), (self.slider, 1), self._number, self._axis, margins=(12, 3)
             )
         )
 
@@ -40,19 +39,18 @@ class FrameBar(QFrame):
         self._axis.activated.connect(self._choose_axis)
         self.play.toggled.connect(self._set_playing)
         self._timer.timeout.connect(self._advance)
-        document.watch(self._show_picture, "picture")
+        document.watch(self._show_picture, "source")
         document.watch(self._show_frame, "frame")
 
     def _show_picture(self) -> None:
-        picture = self._document.state.picture
+        picture = self._document.state.source
         stack = picture.stack if picture else None
         self.play.setChecked(False)
         self.setVisible(stack is not None)
         with QSignalBlocker(self.slider):
             self.slider.setMaximum(len(stack.frames) - 1 if stack else 0)
         self._number.setMinimumWidth(
-            self.fontMetrics().horizontalAdvance("{0} of 0 to {0}".format(self.slider.maximum()))
-            + 6
+            self.fontMetrics().horizontalAdvance("{0} (0 to {0})".format(self.slider.maximum())) + 6
         )
         self._axis.clear()
         if (
@@ -72,11 +70,11 @@ class FrameBar(QFrame):
         frame = self._document.state.asked.frame
         with QSignalBlocker(self.slider):
             self.slider.setValue(frame)
-        self._number.setText(f"{frame} of 0 to {self.slider.maximum()}")
+        self._number.setText(f"{frame} (0 to {self.slider.maximum()})")
 
     def _choose_axis(self, axis: int) -> None:
         state = self._document.state
-        if picture := state.picture:
+        if picture := state.source:
             self._document.open(lambda _: read(picture, frame_axis=axis), state.name)
 
     def _set_playing(self, is_playing: bool) -> None:

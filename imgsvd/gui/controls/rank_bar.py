@@ -4,35 +4,35 @@ import bisect
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QFrame, QLineEdit, QSpinBox
+from PySide6.QtWidgets import QLineEdit, QSpinBox
 
 from imgsvd.errors import ArgumentError
 from imgsvd.export.slides import sweep_ranks
 from imgsvd.gui.controls.slider import RankSlider
+from imgsvd.gui.fitting import Bar, as_wide_as
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.widgets import action_button, configure, label, row
 from imgsvd.units import format_share, parse_percentage
 
 
-class RankBar(QFrame):
+class RankBar(Bar):
     refused = Signal(str)
 
     def __init__(self, document: Document) -> None:
         super().__init__()
-        configure(self, objectName="bar")
         self._document = document
         self.slider = RankSlider()
         self._box = configure(
             QSpinBox(), objectName="rank_box", accessibleName="Rank", keyboardTracking=False
         )
-        self._box.setMinimumWidth(72)
+        as_wide_as(self._box, "88888", 26)
         self._box.setAlignment(Qt.AlignmentFlag.AlignRight)
         self._highest = label(role="muted")
         self._energy = configure(
             QLineEdit(), objectName="energy_box", accessibleName="Energy to keep"
         )
         self._energy.setToolTip("Type a percentage to get the smallest rank that keeps it.")
-        self._energy.setFixedWidth(self.fontMetrics().horizontalAdvance("99.999999 %") + 14)
+        as_wide_as(self._energy, "99.999999 %", 14)
         self._energy.setAlignment(Qt.AlignmentFlag.AlignRight)
 
         self.play = QAction("&Play", self, checkable=True, shortcut=QKeySequence("Ctrl+P"))
@@ -42,17 +42,17 @@ class RankBar(QFrame):
         self._sweep = QTimer(self)
         self._swept_rank = 0
 
-        play = action_button(self.play)
-        play.setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 42)
+        play = as_wide_as(action_button(self.play), "Pause", 34)
         controls = (play, 4, label("Rank"), (self.slider, 1), self._box, self._highest, 10)
-        keep = (label("Keep"), self._energy, 10, action_button(self.cut_at_noise))
-        self.setLayout(row(*controls, *keep, margins=(12, 3)))
+        cut = action_button(self.cut_at_noise)
+        self.set_row(row(*controls, label("Keep"), self._energy, cut, margins=(12, 1)), cut)
 
         self.slider.valueChanged.connect(document.set_rank)
         self._box.valueChanged.connect(document.set_rank)
         self._energy.editingFinished.connect(self._take_energy)
-        for box in (self._box, self._energy):
-            box.editingFinished.connect(self._return_focus)
+        # After Enter, Space and the arrows should mean what they meant before the typing.
+        for typed in (self._box.lineEdit(), self._energy):
+            typed.returnPressed.connect(self.slider.setFocus, Qt.ConnectionType.QueuedConnection)
         self.cut_at_noise.triggered.connect(document.cut_at_noise)
         self.play.toggled.connect(self._set_playing)
         self._sweep.timeout.connect(self._advance)
@@ -74,7 +74,9 @@ class RankBar(QFrame):
         else:
             ranks = range(1, highest + 1)
             passed = bisect.bisect(ranks, False, key=lambda rank: shown.number_ratio(rank) <= 1)
-            self.slider.set_break_even(passed + 1)
+            self.slider.set_break_even(
+                passed + 1, "cells" if self._document.state.is_matrix else "pixels"
+            )
 
     def _show_rank(self) -> None:
         document, rank = self._document, self._document.state.rank
@@ -82,14 +84,11 @@ class RankBar(QFrame):
             with QSignalBlocker(control):
                 control.setValue(rank)
         shown = document.state.at_rank
-        self._energy.setText(format_share(shown.energy(rank)) if shown else "–")
+        self._energy.setText(
+            format_share(shown.energy(rank), document.state.is_matrix) if shown else "–"
+        )
         if rank != self._swept_rank:
             self.play.setChecked(False)
-
-    def _return_focus(self) -> None:
-        """After Enter, Space and the arrows should mean what they meant before the typing."""
-        if self._box.hasFocus() or self._energy.hasFocus():
-            self.slider.setFocus()
 
     def _take_energy(self) -> None:
         if self._energy.isModified():

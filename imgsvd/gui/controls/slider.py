@@ -2,14 +2,13 @@
 
 import math
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSlider
 
 from imgsvd.gui import theme
 
 _INSET = 12
-_TRACK_Y = 22
 # Added to the rank before the logarithm, so that ranks 1 and 2 are not a world apart.
 _SOFTENING = 2
 
@@ -21,12 +20,21 @@ class RankSlider(QSlider):
         self.setAccessibleName("Rank")
         self.setRange(1, 1)
         self.setMinimumWidth(200)
-        self.setFixedHeight(48)
+        self._unit = ""
         self._break_even: int | None = None
 
-    def set_break_even(self, rank: int | None) -> None:
+    def sizeHint(self) -> QSize:
+        return QSize(200, 2 * self.fontMetrics().height() + 20)
+
+    minimumSizeHint = sizeHint
+
+    @property
+    def _track(self) -> float:
+        return self.height() / 2
+
+    def set_break_even(self, rank: int | None, unit: str = "") -> None:
         """Mark the rank at which the factors hold as many numbers as the picture."""
-        self._break_even = rank
+        self._break_even, self._unit = rank, unit
         self.update()
 
     def x_of(self, rank: int) -> float:
@@ -53,9 +61,12 @@ class RankSlider(QSlider):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_marks(painter)
-            start, handle = QPointF(_INSET, _TRACK_Y), QPointF(self.x_of(self.value()), _TRACK_Y)
+            start, handle = (
+                QPointF(_INSET, self._track),
+                QPointF(self.x_of(self.value()), self._track),
+            )
             for name, end in (
-                ("border", QPointF(self.width() - _INSET, _TRACK_Y)),
+                ("border", QPointF(self.width() - _INSET, self._track)),
                 ("accent", handle),
             ):
                 painter.setPen(QPen(theme.color(name), 4, c=Qt.PenCapStyle.RoundCap))
@@ -70,15 +81,20 @@ class RankSlider(QSlider):
         font.setPointSizeF(font.pointSizeF() * 0.85)
         painter.setFont(font)
         painter.setPen(theme.color("muted"))
-        for rank in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000):
-            if rank <= self.maximum() and self.x_of(rank) < self.width() - 4 * len(str(rank)):
-                box = QRectF(self.x_of(rank) - 30, _TRACK_Y + 10, 60, 16)
+        ranks = [step * 10**power for power in range(4) for step in (1, 2, 5)]
+        metrics, free = painter.fontMetrics(), 0.0
+        for rank in range(1, 10) if self.maximum() < 10 else ranks:
+            half = metrics.horizontalAdvance(str(rank)) / 2
+            if rank <= self.maximum() and free + half <= self.x_of(rank) < self.width() - half:
+                free = self.x_of(rank) + half + 6
+                box = QRectF(self.x_of(rank) - 30, self._track + 10, 60, metrics.height())
                 painter.drawText(box, Qt.AlignmentFlag.AlignHCenter, str(rank))
         if self._break_even is not None and 1 < self._break_even <= self.maximum():
             x = self.x_of(self._break_even)
-            painter.drawLine(QPointF(x, 3), QPointF(x, _TRACK_Y))
-            box = QRectF(x - 204, 0, 200, 15)
-            painter.drawText(box, Qt.AlignmentFlag.AlignRight, "as many numbers as pixels")
+            painter.drawLine(QPointF(x, 3), QPointF(x, self._track))
+            text = f"as many numbers as {self._unit}"
+            width = metrics.horizontalAdvance(text) + 4
+            painter.drawText(QPointF(x - width if x > width else x + 4, metrics.ascent()), text)
 
 
 def _stretched(rank: int) -> float:

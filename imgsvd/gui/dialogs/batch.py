@@ -16,6 +16,7 @@ from imgsvd.export.target import Target
 from imgsvd.gui.dialogs.batch_list import BatchList, with_sizes
 from imgsvd.gui.dialogs.format_chooser import FORMAT_CHOICES
 from imgsvd.gui.dialogs.target_chooser import TargetChooser
+from imgsvd.gui.fitting import fit_to_screen, scrolled, tab_in_reading_order
 from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.widgets import (
@@ -86,25 +87,35 @@ class BatchDialog(QDialog):
         where = row((self.folder, 1), push_button("Choose…", self._ask_for_folder))
         format = row(label("Format"), (self.formats, 1))
         self._choices = holder(
-            column(self.chooser, format, self._hint, 4, label("Save into"), where, self.replace)
+            column(
+                self.chooser,
+                format,
+                self._hint,
+                4,
+                label("Save into"),
+                where,
+                self.replace,
+                STRETCH,
+            )
         )
         buttons = row(self.show_button, STRETCH, self.cancel_button, self.start_button)
-        side = holder(column(self._choices, STRETCH, self._bar, self.summary, buttons))
-        side.setFixedWidth(22 * self.fontMetrics().height())
-        hint = label("Double-click a file to open it.", "muted")
+        side = holder(column((scrolled(self._choices), 1), self._bar, self.summary, buttons))
+        self.ensurePolished()
+        side.setFixedWidth(23 * self.fontMetrics().height())
+        hint = label("Double-click a file to open it.", "muted", wrap=True)
         self._editing = holder(
             row(
                 push_button("Add…", self._ask_for_files),
                 self.remove_button,
                 self.stack_button,
-                STRETCH,
-                hint,
+                (hint, 1),
             )
         )
         self.setLayout(
             row((column((self.table, 1), self._editing), 1), side, margins=(14, 14), spacing=16)
         )
-        self.resize(min(1240, self.screen().availableSize().width() - 20), 500)
+        tab_in_reading_order(self)
+        fit_to_screen(self, 1240, 520)
 
     @property
     def _output(self) -> Path:
@@ -123,6 +134,7 @@ class BatchDialog(QDialog):
             self.refused.emit(f"{self._first}: The folder holds no files.")
             self.deleteLater()
         elif not self.isVisible():
+            self._show_progress()  # A disabled button would not take the focus.
             self.show()
             self.start_button.setFocus()
 

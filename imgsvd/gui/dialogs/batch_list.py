@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from imgsvd.export.batch import Outcome
 from imgsvd.export.plan import Input
@@ -13,7 +13,7 @@ from imgsvd.gui import theme
 from imgsvd.gui.widgets import configure
 from imgsvd.units import format_change, format_look, format_psnr, format_size, sentence
 
-_COLUMNS = {"File": 170, "Before": 75, "After": 75, "Saving": 100, "Looks": 105, "Status": 150}
+_COLUMNS = ("File", "Before", "After", "Saving", "Looks", "Status")
 _STATUS = len(_COLUMNS) - 1
 
 
@@ -38,8 +38,10 @@ class BatchList(QTreeWidget):
         )
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.setHeaderLabels(list(_COLUMNS))
-        for index, width in enumerate(_COLUMNS.values()):
-            self.setColumnWidth(index, width)
+        self.setColumnWidth(0, 150)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
+        self.header().setSectionResizeMode(_STATUS, QHeaderView.ResizeMode.Stretch)
         self.header().sectionResized.connect(self._wrap_all)
         self.sizes: dict[Input, int] = {}
         self._items: dict[Path, QTreeWidgetItem] = {}

@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QDialog, QFrame, QProgressBar, QScrollArea, QWidget
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
 from imgsvd.errors import ArgumentError, ImgsvdError
 from imgsvd.export.estimates import estimated_size
@@ -18,12 +19,14 @@ from imgsvd.gui.canvas.canvas import Canvas
 from imgsvd.gui.canvas.frames import Scene
 from imgsvd.gui.dialogs.format_chooser import FORMAT_CHOICES, FormatChooser
 from imgsvd.gui.dialogs.target_chooser import TargetChooser
+from imgsvd.gui.fitting import fit_to_screen, scrolled, tab_in_reading_order
 from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.state.snapshot import Snapshot
 from imgsvd.gui.state.state import View
 from imgsvd.gui.widgets import (
     STRETCH,
+    action_button,
     column,
     combo_box,
     configure,
@@ -31,6 +34,7 @@ from imgsvd.gui.widgets import (
     label,
     push_button,
     row,
+    segments,
 )
 from imgsvd.progress import OpenEnded
 from imgsvd.units import LOOKS, format_change, format_look, format_psnr, format_size, sentence
@@ -60,8 +64,8 @@ class ExportDialog(QDialog):
         )
         if count == 1:
             self.frames.hide()
-        self.bytes, self.change = label(size=2.1), label(role="muted")
-        self.look = configure(label(size=1.15), objectName="look_label")
+        self.bytes, self.change = label(size="large"), label(role="muted")
+        self.look = configure(label(size="medium"), objectName="look_label")
         self.details, self.notes = label(role="muted", wrap=True), label(role="muted", wrap=True)
         self.problem = label(role="problem", wrap=True)
         self.better = push_button("Get a better picture in the same bytes", self._spend_better)
@@ -69,7 +73,8 @@ class ExportDialog(QDialog):
         self.save_button = push_button("Save…", self.save_asked.emit, default=True)
         self._lay_out()
         self._choose_at_first()
-        self.resize(min(1180, parent.width() - 40), min(700, parent.height() - 40))
+        tab_in_reading_order(self)
+        fit_to_screen(self, 1180, 700)
 
         self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(self._encode)
@@ -86,20 +91,23 @@ class ExportDialog(QDialog):
         self._pause.start(0)
 
     def _lay_out(self) -> None:
-        canvas = self.canvas
-        side_by_side = push_button("Side by side", lambda: canvas.set_view(View.SIDE_BY_SIDE))
-        split = push_button("Split", lambda: canvas.set_view(View.SPLIT))
-        fit, actual = (
-            push_button("Fit", canvas.fit),
-            push_button("100 %", lambda: canvas.zoom_to(1)),
+        self.ensurePolished()
+        canvas, line = self.canvas, self.fontMetrics().height()
+        views = QActionGroup(self)
+        for text, view in (("Side by side", View.SIDE_BY_SIDE), ("Split", View.SPLIT)):
+            action = configure(views.addAction(text), checkable=True, checked=view is canvas.view)
+            action.triggered.connect(lambda _, view=view: canvas.set_view(view))
+        zooms = (
+            ("Fit", ["Ctrl+0"], canvas.fit),
+            ("100 %", ["Ctrl+9"], partial(canvas.zoom_to, 1)),
+            ("Zoom in", ["Ctrl++", "Ctrl+="], partial(canvas.zoom_by, 1.5)),
+            ("Zoom out", ["Ctrl+-"], partial(canvas.zoom_by, 1 / 1.5)),
         )
-        for button, keys in ((fit, "Ctrl+0"), (actual, "Ctrl+9")):
-            QShortcut(QKeySequence(keys), self).activated.connect(button.click)
-        zoom = row(
-            configure(side_by_side, checkable=True, autoExclusive=True, checked=True),
-            configure(split, checkable=True, autoExclusive=True),
-            *(STRETCH, fit, actual),
-        )
+        for text, keys, run in zooms:
+            action = configure(QAction(text, self), shortcuts=list(map(QKeySequence, keys)))
+            action.triggered.connect(lambda _, run=run: run())
+            self.addAction(action)
+        zoom = row(segments(views.actions()), STRETCH, *map(action_button, self.actions()[:2]))
         self.change.setAlignment(Qt.AlignmentFlag.AlignBottom)
         self.change.setContentsMargins(0, 0, 0, 5)
         # Of a fixed height, so that the controls below stay put while a file is being made.
@@ -113,7 +121,7 @@ class ExportDialog(QDialog):
                 spacing=2,
             )
         )
-        head.setFixedHeight(6 * self.fontMetrics().lineSpacing() + 8)
+        head.setFixedHeight(6 * line + 8)
         choices = column(
             self.frames,
             self.chooser,
@@ -124,12 +132,10 @@ class ExportDialog(QDialog):
             STRETCH,
             margins=(1, 0),
         )
-        scroller = configure(QScrollArea(), widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(holder(choices))
+        scroller = scrolled(holder(choices))
         buttons = row(STRETCH, push_button("Cancel", self.reject), self.save_button)
         side = holder(column(head, (scroller, 1), buttons))
-        side.setFixedWidth(22 * self.fontMetrics().height())
+        side.setFixedWidth(23 * line)
         self.setLayout(row((column((canvas, 1), zoom), 1), side, margins=(14, 14), spacing=16))
 
     def _choose_at_first(self) -> None:

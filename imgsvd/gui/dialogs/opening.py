@@ -9,14 +9,14 @@ from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from imgsvd.bundled import resource
 from imgsvd.files.formats import readable_extensions
 from imgsvd.files.reading import decode, read, read_as_stack, read_file
 from imgsvd.gui.dialogs.batch import BatchDialog
 from imgsvd.gui.images import to_array
+from imgsvd.gui.samples import SAMPLES
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.preferences import Preferences
-from imgsvd.gui.welcome import CUBE
+from imgsvd.gui.widgets import open_dialog
 
 
 class Opener(QObject):
@@ -32,7 +32,12 @@ class Opener(QObject):
         self._document.open(partial(read_file, path), Path(path).name)
 
     def open_sample(self, name: str) -> None:
-        self.open(resource(f"{name.lower()}{'.tif' if name == CUBE else '.png'}"))
+        sample = SAMPLES[name]
+        if sample.path.suffix == ".csv":
+            table, labels = sample.table()
+            self._document.open(lambda _: table, name, labels, **sample.wishes)
+        else:
+            self._document.open(partial(read_file, sample.path), sample.file, **sample.wishes)
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """One file is shown. Several, or a folder, make a batch."""
@@ -59,8 +64,7 @@ class Opener(QObject):
         dialog = QFileDialog(self._window, title, str(self._preferences.folder), kinds)
         dialog.setFileMode(mode)
         dialog.filesSelected.connect(lambda names: self.open_paths([Path(name) for name in names]))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        open_dialog(dialog)
 
     def paste(self) -> None:
         self.take(QGuiApplication.clipboard().mimeData(), "pasted image")

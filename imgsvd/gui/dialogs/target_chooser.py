@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from imgsvd.export.target import DEFAULT_PSNR, Target
+from imgsvd.gui.fitting import as_wide_as
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.widgets import column, combo_box, configure, holder, label, row
 from imgsvd.units import LOOKS, parse_box, parse_number, parse_size
@@ -42,8 +43,7 @@ class TargetChooser(QWidget):
         self.look = configure(
             QSlider(Qt.Orientation.Horizontal), maximum=len(_WORDS) - 1, pageStep=1, value=1
         )
-        self._word = label()
-        self._word.setFixedWidth(self.fontMetrics().horizontalAdvance("very good") + 4)
+        self._word = as_wide_as(label(), "very good")
         self.size_box = configure(QLineEdit("200 KB"), placeholderText="200 KB or 2 MB")
         self.scope = combo_box("Scope", {"each": False, "in total": True})
         self.rank = QSpinBox(minimum=1, maximum=highest_rank or 99_999, prefix="rank ")

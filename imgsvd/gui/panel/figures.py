@@ -1,10 +1,13 @@
 """The headline figures for the current rank."""
 
 import math
+from functools import partial
 
 from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 from imgsvd.core.methods import METHODS
+from imgsvd.gui.fitting import as_wide_as
+from imgsvd.gui.numbers import number_text
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.rank_look import RankLook
 from imgsvd.gui.widgets import column, label, row, steady
@@ -14,8 +17,9 @@ _DASH = "–"
 
 
 class _Figure:
-    def __init__(self, caption: str, explanation: str, size: float = 1.2) -> None:
-        self.value, self.caption = steady(label(_DASH, size=size)), steady(label(caption, "muted"))
+    def __init__(self, caption: str, explanation: str, size: str = "medium") -> None:
+        self.value = steady(label(_DASH, size=size))
+        self.caption = as_wide_as(label(caption, "muted"), caption, grows=True)
         self.value.setAccessibleName(caption)
         for part in (self.value, self.caption):
             part.setToolTip(explanation)
@@ -32,11 +36,13 @@ class Figures(QWidget):
             "energy retained",
             "The kept share of the sum of squared singular values.\n"
             "With the mean subtracted, as in PCA, it is the share of the variance.",
-            size=2.1,
+            size="large",
         )
         self._energy.value.setObjectName("energy_label")
         self._psnr = _Figure(
-            "PSNR", "Peak signal-to-noise ratio, from the discarded singular values."
+            "PSNR from σ",
+            "Peak signal-to-noise ratio, as the discarded singular values predict it.\n"
+            "A file’s is measured after clipping, rounding and coding, and so differs a little.",
         )
         self._numbers = _Figure(
             "fewer numbers",
@@ -51,43 +57,47 @@ class Figures(QWidget):
         self._look = _Figure(
             "how it looks",
             "From the SSIMULACRA 2 score: poor, fair, good, very good or flawless.",
-            2.1,
+            "large",
         )
         self._look.value.setObjectName("rank_look_label")
+        self._error = _Figure("RMS error", "In the data’s own units.", "large")
         self._rank_look = RankLook(document)
         self._rank_look.changed.connect(self._show_look)
         document.watch(self._show_look, "picture")
-        large = row((self._energy.stacked(), 1), (self._look.stacked(), 1))
-        self.setLayout(column(large, row(*small), spacing=6))
+        beside = column(self._look.stacked(), self._error.stacked(), spacing=0)
+        large = row((self._energy.stacked(), 1), (beside, 1))
+        self.setLayout(column(large, row(*small, spacing=4), margins=(0, 3), spacing=6))
         document.watch(self._show, "asked", "decomposition", "is_final")
 
     def _show_look(self) -> None:
         picture, score = self._document.state.picture, self._rank_look.score
         for part in (self._look.value, self._look.caption):
             part.setVisible(picture is not None and not picture.is_measurement)
+        for part in (self._error.value, self._error.caption):
+            part.setVisible(picture is not None and picture.is_measurement)
         self._look.value.setText("…" if score is None else look_word(score))
         self._look.caption.setText(
-            "how it looks" + ("" if score is None else f" (score {math.floor(score)})")
+            "how it looks" if score is None else f"look, score {number_text(math.floor(score))}"
         )
 
     def _show(self) -> None:
         document, rank = self._document, self._document.state.rank
         shown = document.state.at_rank
         if shown is None:
-            for figure in (self._energy, self._psnr, self._numbers, self._sum):
+            for figure in (self._energy, self._psnr, self._numbers, self._sum, self._error):
                 figure.value.setText(_DASH)
             return
         ratio = shown.number_ratio(rank)
         name = "explained variance" if METHODS[shown.method].is_centred else "energy retained"
-        peak = f", peak {shown.picture.peak:.5g}" if shown.picture.is_deep else ""
+        share = partial(format_share, textbook=document.state.is_matrix)
         texts: dict[QLabel, str] = {
-            self._energy.value: format_share(shown.energy(rank)),
-            self._energy.caption: name if document.state.is_final else f"{name} (preview)",
+            self._energy.value: share(shown.energy(rank)),
+            self._energy.caption: name if document.state.is_final else "preview",
+            self._error.value: number_text(shown.rms_error(rank), 3),
             self._psnr.value: format_psnr(shown.psnr(rank)),
-            self._psnr.caption: f"PSNR{peak}",
             self._numbers.value: f"{max(ratio, 1 / ratio):.1f}×",
             self._numbers.caption: "fewer numbers" if ratio >= 1 else "more numbers",
-            self._sum.value: format_share(shown.sum_share(rank)) if shown.complete else _DASH,
+            self._sum.value: share(shown.sum_share(rank)) if shown.complete else _DASH,
         }
         for widget, text in texts.items():
             widget.setText(text)

@@ -1,75 +1,84 @@
-"""The side panel: figures, tabs, and the choice of method and colour."""
+"""The side panel: the choice of method and colour, the figures, and the tabs."""
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QSizePolicy, QTabWidget, QWidget
 
 from imgsvd.core.methods import METHODS
 from imgsvd.gui.panel.components_tab import ComponentsTab
 from imgsvd.gui.panel.figures import Figures
-from imgsvd.gui.panel.maps_tab import MapsTab
 from imgsvd.gui.panel.size_tab import SizeTab
 from imgsvd.gui.panel.spectrum_tab import SpectrumTab
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.file_sizes import Sizes
-from imgsvd.gui.widgets import column, combo_box, configure, label, row
+from imgsvd.gui.state.state import GREY
+from imgsvd.gui.widgets import check_box, column, combo_box, configure, fill_box, label, row
+
+_COLORS = {"RGB": "rgb", "Principal": "principal", "Grey": GREY}
 
 
 class Panel(QWidget):
     def __init__(self, document: Document, sizes: Sizes) -> None:
-        super().__init__(minimumWidth=380)
+        super().__init__()
         self._document = document
         self.tabs = configure(QTabWidget(), objectName="tabs", documentMode=True)
+        self.tabs.setUsesScrollButtons(False)
+        # Or Tab would jump from the container to its bar, past every control between them.
+        self.tabs.setFocusProxy(None)  # type: ignore[arg-type]
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        # Each tab makes do with the height that it gets.
+        self.tabs.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.tabs.setMinimumHeight(130)
         self.tabs.tabBar().setDrawBase(False)
         self.tabs.tabBar().setAccessibleName("Plots")
         self.tabs.addTab(SpectrumTab(document), "Spectrum")
-        self._components = QStackedWidget()
-        for view in (ComponentsTab(document), MapsTab(document)):
-            self._components.addWidget(view)
-        self.tabs.addTab(self._components, "Components")
+        self.tabs.addTab(ComponentsTab(document), "Components")
         self.tabs.addTab(SizeTab(document, sizes), "Size")
+        self.linear = QAction("Li&near scree plot", self, checkable=True, iconText="Linear")
+        self.linear.setToolTip("A scree plot: the leading components on linear axes")
+        self._linear_box = check_box(self.linear)
+        self.tabs.setCornerWidget(self._linear_box)
 
-        self._method = combo_box("Method", {})
+        self._method, self._color = combo_box("Method", {}), combo_box("Colour", {})
         self._method.setToolTip(
             "\n".join(f"{each.title}: {each.hint}." for each in METHODS.values())
         )
-        self._color = combo_box("Colour", {"RGB": "rgb", "Principal": "principal"})
         self._color.setToolTip(
             "RGB: rank k keeps k components of each channel.\n"
-            "Principal: the colours’ own axes, and the 3k largest components among them."
+            "Principal: the colours’ own axes, and the 3k largest components among them.\n"
+            "Grey: the picture without its colours, as one matrix."
         )
         method, color = label("&Method"), label("Co&lour")
         method.setBuddy(self._method)
         color.setBuddy(self._color)
-        choices = row(method, (self._method, 1), 8, color, (self._color, 1))
+        choices = row(method, (self._method, 1), 4, color, (self._color, 1), spacing=6)
         self.setLayout(
-            column(Figures(document), (self.tabs, 1), choices, margins=(14, 8), spacing=6)
+            column(choices, Figures(document), (self.tabs, 1), margins=(12, 6), spacing=4)
         )
 
-        self._method.currentIndexChanged.connect(self._choose_method)
-        self._color.currentIndexChanged.connect(self._choose_color)
-        document.watch(self._show_choice, "asked.method", "asked.color", "picture", "spans_frames")
+        self._method.currentIndexChanged.connect(
+            lambda: document.choose(self._method.currentData())
+        )
+        self._color.currentIndexChanged.connect(
+            lambda: document.choose(document.state.asked.method, self._color.currentData())
+        )
+        self.linear.triggered.connect(lambda is_on: document.ask(is_linear=is_on))
+        self.tabs.currentChanged.connect(lambda index: self._linear_box.setVisible(index == 0))
+        wishes = "asked.method", "asked.color", "asked.is_linear"
+        document.watch(self._show_choice, *wishes, "source", "spans_frames")
         self._show_choice()
-
-    def _choose_method(self) -> None:
-        if self._method.currentData() != self._document.state.asked.method:
-            self._document.choose(self._method.currentData())
-
-    def _choose_color(self) -> None:
-        self._document.choose(self._document.state.asked.method, self._color.currentData())
 
     def _show_choice(self) -> None:
         state = self._document.state
-        picture, is_stack = state.picture, bool(state.picture and state.picture.stack)
-        methods = [each for each in METHODS.values() if is_stack or not each.spans_frames]
-        with QSignalBlocker(self._method), QSignalBlocker(self._color):
-            if len(methods) != self._method.count():
-                self._method.clear()
-                for method in methods:
-                    self._method.addItem(method.title, method.name)
-            self._method.setCurrentIndex(self._method.findData(state.asked.method))
-            self._color.setCurrentIndex(self._color.findData(state.asked.color))
-        has_colors = picture is None or picture.channels == 3
-        self._color.setEnabled(has_colors and not METHODS[state.asked.method].spans_frames)
-        self._components.setCurrentIndex(state.spans_frames)
+        source, asked = state.source, state.asked
+        is_stack, has_colors = bool(source and source.stack), not source or source.channels == 3
+        methods = (each for each in METHODS.values() if is_stack or not each.spans_frames)
+        fill_box(self._method, {each.title: each.name for each in methods}, asked.method)
+        colors = dict(_COLORS)
+        if METHODS[asked.method].spans_frames:
+            del colors["Principal"]
+        fill_box(self._color, colors, asked.color if has_colors else GREY)
+        self._color.setEnabled(has_colors)
+        self.linear.setChecked(asked.is_linear)
         # Its formats hold single pictures. Export gives a stack's real sizes.
-        self.tabs.setTabVisible(2, not state.spans_frames)
+        self.tabs.setTabVisible(2, not (state.spans_frames or state.is_matrix))

@@ -15,8 +15,8 @@ from imgsvd.picture import Array
 class PixelCurve(Plot):
     def __init__(self, document: Document) -> None:
         super().__init__("Pixel across the frames", "frame", "value")
-        self.setFixedHeight(9 * self.fontMetrics().height())
-        self.setContentsMargins(10, 2, 0, 6)
+        self.setMaximumHeight(150)
+        self.setContentsMargins(10, 0, 0, 0)
         self.hide()
         self._document, self._lane, self._place = document, Lane(self), (0, 0)
         self.original, self.at_rank = (
@@ -32,6 +32,7 @@ class PixelCurve(Plot):
     def _show_picture(self) -> None:
         picture = self._document.state.picture
         self._lane.cancel()
+        self.item.hide()
         self.setVisible(bool(picture and picture.stack))
         if picture:
             self.show_pixel(picture.height // 2, picture.width // 2)
@@ -79,6 +80,6 @@ class PixelCurve(Plot):
         self.at_rank.setData(cut, pen=pen("accent", 1), connect="finite")
         self._line.setPen(pen("text", 1, Qt.PenStyle.DashLine))
         key = f"  ·  grey is the original, blue rank {rank}" if len(cut) else ""
-        self.item.setLabel("bottom", title + key)
-        self.item.getAxis("bottom").resizeEvent()  # Only that centres the new title.
+        self.set_title("bottom", title + key)
+        self.item.show()
         self.fit_curves(original, cut)

@@ -6,19 +6,24 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QSize, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsView, QWidget
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QApplication, QGraphicsItem, QWidget
 
 from imgsvd.gui import theme
 from imgsvd.gui.widgets import column
 from imgsvd.picture import Array
 
 _CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
+_RESTYLED_AFTER = (
+    QEvent.Type.PaletteChange,
+    QEvent.Type.FontChange,
+    QEvent.Type.DevicePixelRatioChange,
+)
 
 
 def pen(color: str, width: float = 2, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
-    result = QPen(theme.color(color), width, style)
+    result = QPen(theme.color(color), width * theme.stroke_scale(), style)
     result.setCosmetic(True)
     return result
 
@@ -32,14 +37,15 @@ class Plot(QWidget):
 
     def __init__(self, name: str, bottom: str, left: str) -> None:
         super().__init__(accessibleName=name)
+        self.belongs_in_figure = True
         self.view = pg.PlotWidget(enableMenu=False)
         self.view.setAcceptDrops(False)  # Or it would swallow files dropped on the window.
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.view.setMinimumHeight(110)
+        self.view.setMinimumHeight(80)
         self.view.setAntialiasing(True)
         self.item = self.view.getPlotItem()
         self.item.hideButtons()
-        self.item.layout.setContentsMargins(0, 6, 12, 0)
+        self.item.layout.setContentsMargins(0, 8, 12, 4)
         self.box = self.item.getViewBox()
         self.box.setMouseEnabled(False, False)
         self.box.disableAutoRange()
@@ -49,7 +55,6 @@ class Plot(QWidget):
             axis.enableAutoSIPrefix(False)
             axis.setStyle(tickLength=4, hideOverlappingLabels=10, maxTextLevel=0)
             axis.setCacheMode(_CACHED)
-        self.item.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("99.999") + 30)
         self._readout = self.add(pg.TextItem(), cached=False)
         self._readout.setZValue(100)
         self._readout.hide()
@@ -57,6 +62,10 @@ class Plot(QWidget):
         self.setLayout(column(self.view))
         self.view.viewport().installEventFilter(self)
         self.restyle()
+
+    def sizeHint(self) -> QSize:
+        """Small, or the panel would scroll to give it pyqtgraph's 600 x 480."""
+        return self.minimumSizeHint()
 
     def add(self, item: Any, cached: bool = True) -> Any:
         """A cached item is drawn once, and only copied while the rank line moves over it."""
@@ -69,13 +78,16 @@ class Plot(QWidget):
         options = {"position": position}
         return self.add(pg.InfiniteLine(angle=angle, label=text, labelOpts=options), cached=False)
 
-    def set_legend(self, entries: Iterable[tuple[Any, str]], corner: tuple[int, int]) -> None:
+    def set_legend(
+        self, entries: Iterable[tuple[Any, str]], corner: tuple[int, int], columns: int = 1
+    ) -> None:
         if self._legend is None:
-            self._legend = pg.LegendItem(offset=corner, verSpacing=-7)
+            self._legend = pg.LegendItem(offset=corner, verSpacing=-7, colCount=columns)
             self._legend.setParentItem(self.box)
             self._legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self._legend.clear()
         self._legend.setLabelTextColor(theme.color("text"))
+        self._legend.setLabelTextSize(f"{self.font().pointSizeF()}pt")
         for curve, name in entries:
             self._legend.addItem(curve, name)
         for sample, text in self._legend.items:
@@ -98,13 +110,19 @@ class Plot(QWidget):
             (0, max(len(curves[0]) - 1, 1)), (low, high if high > low else low + abs(low) + 1)
         )
 
+    @property
+    def room_for_ticks(self) -> int:
+        """How many steps the left axis can name."""
+        return min(max(int(self.view.height() / self.fontMetrics().height() / 1.3) - 2, 2), 6)
+
     def set_log_ticks(
         self, side: str, low: float, high: float, text: Callable[[float], str] = "{:g}".format
     ) -> None:
         """Ticks for an axis that plots log10, from `low` to `high`."""
         decades = range(math.floor(low), math.ceil(high) + 1)
-        stride = math.ceil((high - low) / 6) or 1
-        steps = (1, 2, 5) if high - low < 2.2 else (1,)
+        most = self.room_for_ticks if side == "left" else 6
+        stride = math.ceil((high - low) / most) or 1
+        steps = (1, 2, 5) if 2.7 * (high - low) < most else (1,)
         named = [step * 10.0**power for power in decades[::stride] for step in steps]
         minor = [(power + math.log10(step), "") for power in decades for step in range(1, 10)]
         major = [(math.log10(value), text(value)) for value in named]
@@ -119,21 +137,67 @@ class Plot(QWidget):
             self._readout.setAnchor((1.08 if is_right else -0.12, -0.1 if is_high else 1.1))
             self._readout.setPos(point)
 
+    def set_title(self, side: str, title: str) -> None:
+        self.titles[side], axis, metrics = title, self.item.getAxis(side), self.fontMetrics()
+        axis.label.setFont(self.font())
+        axis.setLabel(title)
+        # pyqtgraph would leave more room inside a title than beyond it.
+        room = metrics.height() * bool(title) + 5
+        if side == "left":
+            axis.setWidth(room + metrics.horizontalAdvance("99.999") + 5)
+        else:
+            axis.setHeight(room + metrics.height() + 3)
+        axis.resizeEvent()  # Only that centres the new title.
+
     def restyle(self) -> None:
         self.view.setBackground(theme.color("window"))
         for side, title in self.titles.items():
             axis = self.item.getAxis(side)
-            axis.setPen(theme.color("border"))
+            axis.setPen(pen("border", 1))
             axis.setTextPen(theme.color("muted"))
-            axis.setLabel(title)
+            axis.setTickFont(self.font())
+            self.set_title(side, title)
+        for text in self.box.childGroup.childItems():
+            if isinstance(text := getattr(text, "label", text), pg.TextItem):
+                text.setFont(self.font())
         self._readout.setColor(theme.color("text"))
         self._readout.fill = pg.mkBrush(theme.color("base", 235))
         self._readout.border = pen("border", 1)
         self.restyled.emit()
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and self.layout() is not None:
+    def event(self, event: QEvent) -> bool:
+        if event.type() in _RESTYLED_AFTER and self.layout() is not None:
             self.restyle()
+        return super().event(event)
+
+    def draw_on_paper(self, painter: QPainter, size: QSize, stroke_scale: float) -> None:
+        """At a size of its own. No event is handled meanwhile, so the screen never shows it."""
+        on_screen = self.view.size()
+        self.pointed.emit(None)
+        with theme.on_paper(stroke_scale):
+            self.view.resize(size)
+            self.view.resizeEvent(None)  # A hidden view would not hear of it.
+            self.restyle()
+            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            # A cached item would come out as a blurred image.
+            cached = [item for item in self.view.items() if item.cacheMode() == _CACHED]
+            for item in cached:
+                item.setCacheMode(QGraphicsItem.CacheMode.NoCache)
+            dots = [item for item in self.view.items() if isinstance(item, pg.ScatterPlotItem)]
+            for item in dots:
+                item.setExportMode(True, {"antialias": True})
+            painter.save()
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.view.scene().prepareForPaint()
+            self.view.scene().render(painter, QRectF(QPointF(), size), self.view.range)
+            painter.restore()
+        for item in dots:
+            item.setExportMode(False)
+        for item in cached:
+            item.setCacheMode(_CACHED)
+        self.view.resize(on_screen)
+        self.view.resizeEvent(None)
+        self.restyle()
 
     def eventFilter(self, watched: Any, event: QEvent) -> bool:
         if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseMove:
@@ -143,27 +207,3 @@ class Plot(QWidget):
         elif event.type() == QEvent.Type.Leave:
             self.pointed.emit(None)
         return False
-
-
-def for_slides(widget: QWidget, scale: int = 3) -> QImage:
-    """Draw a widget enlarged. Cached items would blur, and lines keep their width in pixels."""
-    items: list[Any] = [i for view in widget.findChildren(QGraphicsView) for i in view.items()]
-    cached = [item for item in items if item.cacheMode() == _CACHED]
-    pens = [item.opts["pen"] for item in items if isinstance(item, pg.PlotCurveItem)]
-    pens += [item.pen for item in items if isinstance(item, pg.InfiniteLine)]
-    widths = [(each, each.widthF()) for each in pens if each is not None]
-
-    def restyle(mode: QGraphicsItem.CacheMode, factor: float) -> None:
-        for item in cached:
-            item.setCacheMode(mode)
-        for each, width in widths:
-            each.setWidthF(width * factor)
-
-    image = QImage((widget.size() + QSize(24, 24)) * scale, QImage.Format.Format_RGB32)
-    image.setDevicePixelRatio(scale)
-    image.fill(theme.color("window"))
-    restyle(QGraphicsItem.CacheMode.NoCache, scale)
-    with QPainter(image) as painter:
-        widget.render(painter, QPoint(12, 12))
-    restyle(_CACHED, 1)
-    return image

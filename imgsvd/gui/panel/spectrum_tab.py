@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsRectItem, QWidget
 
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.methods import METHODS
 from imgsvd.gui import theme
+from imgsvd.gui.fitting import on_event
+from imgsvd.gui.numbers import round_number_from
 from imgsvd.gui.panel.plot import Plot, pen
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.widgets import column, throttled
@@ -20,6 +22,7 @@ from imgsvd.units import format_psnr, format_share
 _DASHES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)
 _DECADES = 7
 _NINES = 6
+_DOTTED = 25
 
 
 class _ShadedCurve:
@@ -35,23 +38,25 @@ class _ShadedCurve:
         self._shade.setPen(Qt.PenStyle.NoPen)
         self._shade.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.curve = plot.add(pg.PlotCurveItem(antialias=True))
+        self._dots = plot.add(pg.ScatterPlotItem(size=7, pen=None), cached=False)
         self._heights = (0.0, 1.0)
 
-    def draw(self, heights: Array, floor: float, color: str, style: Qt.PenStyle) -> None:
-        ranks = np.unique(np.geomspace(1, len(heights), 400).round().astype(int))
-        x, y = np.log10(ranks), heights[ranks - 1]
+    def draw(self, x: Array, y: Array, floor: float, color: str, style: Qt.PenStyle) -> None:
         self.curve.setData(x, y, pen=pen(color, 2, style))
-        self._shade.setPath(pg.arrayToQPath(np.r_[0, x, x[-1]], np.r_[floor, y, floor]))
+        self._dots.setData(
+            *(each[: len(x) * (len(x) <= _DOTTED)] for each in (x, y)), brush=theme.color(color)
+        )
+        self._shade.setPath(pg.arrayToQPath(np.r_[x[0], x, x[-1]], np.r_[floor, y, floor]))
         self._shade.setBrush(theme.color(color, 34))
         self._heights = floor, float(y.max()) - floor
 
-    def clear(self) -> None:
-        self.curve.clear()
-        self.keep(0)
+    def set_visible(self, is_visible: bool) -> None:
+        for item in (self.curve, self._dots, self._window):
+            item.setVisible(is_visible)
 
-    def keep(self, count: int) -> None:
+    def keep(self, up_to: float) -> None:
         bottom, height = self._heights
-        self._window.setRect(QRectF(0, bottom, math.log10(max(count, 1)), height))
+        self._window.setRect(QRectF(0, bottom, up_to, height))
 
 
 class SpectrumTab(QWidget):
@@ -69,88 +74,146 @@ class SpectrumTab(QWidget):
             line.setZValue(50)
             line.setCursor(Qt.CursorShape.SizeHorCursor)
             line.sigDragged.connect(self._drag)
-        self.setLayout(column((self._values, 6), (self._energy, 5), spacing=0))
+        self._last = 2
+        """The rank at the right of both plots."""
+        self.setLayout(column((self._values, 1), (self._energy, 1), spacing=0))
 
         self._values.pointed.connect(self._read_values)
         self._energy.pointed.connect(self._read_energy)
         self._values.restyled.connect(self._draw)
-        document.watch(self._draw, "picture", "decomposition")
+        self._energy.restyled.connect(self._draw)
+        on_event(self, self._fit, QEvent.Type.Resize, QEvent.Type.FontChange)
+        for plot in (self._values, self._energy):
+            on_event(plot, self._draw, QEvent.Type.Resize)
+        document.watch(self._draw, "picture", "decomposition", "asked.is_linear")
         document.watch(throttled(self, self._show_rank, 16), "asked", "decomposition", "is_final")
         self._draw()
 
+    def _fit(self) -> None:
+        """In a low window the singular values get all the room."""
+        self._energy.setHidden(self.height() < 19 * self.fontMetrics().height())
+
+    @property
+    def _is_linear(self) -> bool:
+        return self._document.state.asked.is_linear
+
+    def _across(self, ranks: Any) -> Any:
+        return ranks if self._is_linear else np.log10(ranks)
+
+    def _rank_at(self, across: float, last: int) -> int:
+        return min(max(round(across if self._is_linear else 10 ** min(across, 9)), 1), last)
+
+    def _points(self, heights: Array) -> tuple[Array, Array]:
+        ranks = np.unique(np.geomspace(1, min(len(heights), self._last), 400).round().astype(int))
+        return self._across(ranks), heights[ranks - 1]
+
+    def _last_rank(self, shown: Decomposition) -> int:
+        """On a linear axis, thousands of components would hide the few that matter."""
+        state = self._document.state
+        last = max(state.highest_rank, shown.singular_values.shape[1], 2)
+        return (
+            min(last, int(round_number_from(max(1.1 * state.rank, 20))))
+            if self._is_linear
+            else last
+        )
+
     def _draw(self) -> None:
         shown = self._document.state.decomposition
-        for curve in (*self._channels, self._kept):
-            curve.clear()
-        self._noise.hide()
-        for line in self.rank_lines:
+        for plot, line in zip((self._values, self._energy), self.rank_lines, strict=True):
+            plot.item.setVisible(shown is not None)
             line.setPen(pen("text", 1.5))
             line.setHoverPen(pen("accent", 3))
-            line.setVisible(shown is not None)
+            if shown is not None:
+                self._last = self._last_rank(shown)
+                if self._is_linear:
+                    step = int(round_number_from(max(self._last / 6, 1)))
+                    ranks = sorted({1, *range(step, self._last + 1, step)})
+                    plot.item.getAxis("bottom").setTicks([[(rank, str(rank)) for rank in ranks]])
+                else:
+                    plot.set_log_ticks("bottom", 0, math.log10(self._last))
         if shown is not None:
-            last = max(self._document.state.highest_rank, shown.singular_values.shape[1], 2)
-            for plot in (self._values, self._energy):
-                plot.set_log_ticks("bottom", 0, math.log10(last))
-            self._draw_values(shown, (0, math.log10(last)))
-            self._draw_energy(shown, (0, math.log10(last)))
+            across = self._across(1), self._across(self._last)
+            self._draw_values(shown, across)
+            self._draw_energy(shown, across)
             self._show_rank()
 
     def _draw_values(self, shown: Decomposition, across: tuple[float, float]) -> None:
-        # Zeros have no logarithm, and one tiny value would stretch the axis.
         top = float(shown.singular_values.max()) or 1.0
-        heights = np.log10(np.maximum(shown.singular_values, top * 10.0**-_DECADES))
-        high = math.log10(top)
-        # The last few values plunge, and may leave the plot.
-        low = min(
-            float(heights[:, int(0.98 * heights.shape[1])].min()),
-            high - (1 if shown.complete else 4),
-        )
+        threshold = shown.noise_thresholds[0] if shown.complete else 0
+        if self._is_linear:
+            heights, floor, low, high = shown.singular_values, 0.0, 0.0, 1.03 * top
+            self._values.item.getAxis("left").setTicks(None)
+        else:
+            # Zeros have no logarithm, and one tiny value would stretch the axis.
+            heights = np.log10(np.maximum(shown.singular_values, top * 10.0**-_DECADES))
+            high, floor = math.log10(top), math.log10(top) - _DECADES - 1
+            # The last few values plunge, and may leave the plot.
+            low = float(heights[:, int(0.98 * heights.shape[1])].min())
+            low = min(low, high - (1 if shown.complete else 4))
+            self._values.set_log_ticks("left", low, high, _power_of_ten)
         colors = ("red", "green", "blue") if shown.color == "rgb" else ("accent", "gold", "purple")
-        for index, values in enumerate(heights):
-            color = colors[index] if len(heights) > 1 else "accent"
-            self._channels[index].draw(values, high - _DECADES - 1, color, _DASHES[index])
-        curves = [channel.curve for channel in self._channels]
-        self._values.set_legend(zip(curves, shown.channel_names, strict=False), (-4, 1))
-        self._values.set_range(across, (low, high))
-        self._values.set_log_ticks("left", low, high, _power_of_ten)
-        if shown.complete and (threshold := shown.noise_thresholds[0]) > 0:
+        for index, channel in enumerate(self._channels):
+            channel.set_visible(index < len(heights))
+            if index < len(heights):
+                color = colors[index] if len(heights) > 1 else "accent"
+                channel.draw(*self._points(heights[index]), floor, color, _DASHES[index])
+        curves = [channel.curve for channel in self._channels[: len(heights) * (len(heights) > 1)]]
+        self._values.set_legend(zip(curves, shown.channel_names, strict=False), (-1, 1), 3)
+        # The legend gets a line of its own above the curves.
+        self._values.set_range(
+            across, (low, high + bool(curves) * (high - low) / (2 * self._values.room_for_ticks))
+        )
+        # The threshold rests on a median, which says nothing of a few values.
+        self._noise.setVisible(
+            threshold > 0 and not (self._is_linear or self._document.state.is_matrix)
+        )
+        if threshold > 0:
             self._noise.setPen(pen("muted", 1, Qt.PenStyle.DashLine))
             self._noise.label.setColor(theme.color("muted"))
             self._noise.label.anchors = [(0, 0), (0, 0)]
             self._noise.label.setPosition(0.03)
             self._noise.setPos(math.log10(threshold))
-            self._noise.show()
 
     def _draw_energy(self, shown: Decomposition, across: tuple[float, float]) -> None:
-        # On a linear axis a photograph's curve would lie along the top: each step is one more nine.
-        nines = -np.log10(np.maximum(1 - shown.energies, 10.0**-_NINES))
-        low = min(math.floor(nines[0]), _NINES - 2)
-        self._kept.draw(nines, low - 1, "accent", Qt.PenStyle.SolidLine)
-        self._energy.set_range(across, (low, _NINES))
-        ticks = [(count, f"{100 - 10.0 ** (2 - count):g}") for count in range(low, _NINES)]
-        self._energy.item.getAxis("left").setTicks([[*ticks, (_NINES, "≈100")]])
-        self._energy.titles["left"] = (
-            "variance, %" if METHODS[shown.method].is_centred else "energy, %"
-        )
-        self._energy.restyle()
+        if self._is_linear:
+            heights, low, high = 100 * shown.energies, 0, 100
+            ticks = [(share, str(share)) for share in (0, 50, 100)]
+        else:
+            # A photograph's curve would lie along the top, so each step is one more nine.
+            heights = -np.log10(np.maximum(1 - shown.energies, 10.0**-_NINES))
+            low, high = min(math.floor(heights[0]), _NINES - 2), _NINES
+            ticks = [(count, f"{100 - 10.0 ** (2 - count):g}") for count in range(low, high)]
+            ticks = [*ticks, (high, "≈100")][
+                :: -math.ceil((high - low) / self._energy.room_for_ticks)
+            ]
+        self._kept.draw(*self._points(heights), low - 1, "accent", Qt.PenStyle.SolidLine)
+        self._energy.set_range(across, (low, high))
+        self._energy.item.getAxis("left").setTicks([ticks])
+        name = "variance" if METHODS[shown.method].is_centred else "energy"
+        self._energy.set_title("left", f"{name}, %")
 
     def _show_rank(self) -> None:
         shown, rank = self._document.state.decomposition, self._document.state.rank
+        if shown is None:
+            return
+        if self._last != self._last_rank(shown) and not any(
+            line.moving for line in self.rank_lines
+        ):
+            self._draw()
         for line in self.rank_lines:
-            line.setPos(math.log10(rank))
-        if shown is not None:
-            computed = min(rank, shown.max_rank)
-            self._kept.keep(computed)
-            for curve, count in zip(self._channels, shown.kept(computed), strict=False):
-                curve.keep(count)
+            line.setPos(self._across(rank))
+        computed = min(rank, shown.max_rank)
+        self._kept.keep(self._across(computed))
+        for curve, count in zip(self._channels, shown.kept(computed), strict=False):
+            curve.keep(self._across(max(count, 1)))
 
     def _drag(self, line: Any) -> None:
-        self._document.set_rank(_index_at(line.value(), self._document.state.highest_rank))
+        self._document.set_rank(self._rank_at(line.value(), self._document.state.highest_rank))
 
     def _read_values(self, point: QPointF | None) -> None:
         shown, lines = self._document.state.decomposition, []
         if shown is not None and point is not None:
-            index = _index_at(point.x(), shown.singular_values.shape[1])
+            index = self._rank_at(point.x(), shown.singular_values.shape[1])
             values = zip(shown.channel_names, shown.singular_values[:, index - 1], strict=True)
             lines = [f"component {index}", *(f"{name}  {value:.5g}" for name, value in values)]
         self._values.show_readout("\n".join(lines), point)
@@ -158,17 +221,13 @@ class SpectrumTab(QWidget):
     def _read_energy(self, point: QPointF | None) -> None:
         shown, lines = self._document.state.decomposition, []
         if shown is not None and point is not None:
-            rank = _index_at(point.x(), shown.max_rank)
+            rank = self._rank_at(point.x(), shown.max_rank)
             lines = [
                 f"rank {rank}",
                 format_share(shown.energy(rank)),
                 format_psnr(shown.psnr(rank)),
             ]
         self._energy.show_readout("\n".join(lines), point)
-
-
-def _index_at(logarithm: float, last: int) -> int:
-    return min(max(round(10 ** min(logarithm, 9)), 1), last)
 
 
 def _power_of_ten(value: float) -> str:

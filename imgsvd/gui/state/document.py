@@ -12,10 +12,13 @@ from PySide6.QtCore import QObject, Signal
 from imgsvd.core.across_frames import decompose_any
 from imgsvd.core.decomposition import Decomposition, decompose_picture
 from imgsvd.core.filling import filled
-from imgsvd.core.methods import METHODS, STACK, SVD
+from imgsvd.core.grey import in_grey
+from imgsvd.core.methods import METHODS, PCA, STACK, SVD
+from imgsvd.core.view.values import is_matrix, is_table
 from imgsvd.files.formats.palettes import is_black_and_white
 from imgsvd.gui.state.jobs import Lane
-from imgsvd.gui.state.state import Asked, Choice, Phase, State
+from imgsvd.gui.state.state import GREY, Asked, Choice, Labels, Phase, State
+from imgsvd.gui.state.vectors import Vectors
 from imgsvd.picture import Picture
 
 _PREVIEW_RANK = 64
@@ -34,7 +37,10 @@ class Document(QObject):
         self.exact: Future[Decomposition] = Future()
         """For workers: the decomposition asked for. It is cancelled if that is given up."""
         # LAPACK cannot be interrupted, so quick work has its own lane and never waits for it.
-        self.reading, self.previewing, self.refining = self.lanes = [Lane(self) for _ in range(3)]
+        self.lanes = [Lane(self) for _ in range(3)]
+        self.reading, self.previewing, self.refining = self.lanes
+        self._vectors = Vectors(self, self._update)
+        self.lanes.append(self._vectors.awaited)
         self.reading.failed.connect(self.resume)
         for lane in (self.previewing, self.refining):
             lane.failed.connect(self.stop_analysing)
@@ -42,6 +48,8 @@ class Document(QObject):
         self._asked_while_reading = False
         self._cache: dict[Choice, Decomposition] = {}
         self._shown_choice: Choice | None = None
+        self._grey: Picture | None = None
+        self.watch(lambda: self._vectors.follow(self.state), "asked", "decomposition")
 
     def watch(self, callback: Callable[[], object], *names: str) -> None:
         """Call back whenever one of these attributes of the state has changed."""
@@ -65,30 +73,43 @@ class Document(QObject):
         """Takes the fields of `Asked`."""
         self._update(asked=replace(self.state.asked, **wishes))
 
-    def open(self, read: Callable[[Callable[[Picture], None]], Picture], name: str) -> None:
+    def open(
+        self,
+        read: Callable[[Callable[[Picture], None]], Picture],
+        name: str,
+        labels: Labels | None = None,
+        **wishes: Any,
+    ) -> None:
         """Nothing changes until `read` has succeeded. It may hand a first frame to its argument."""
         show_first = self.first_frame_read.emit
         self._asked_while_reading = False
         self.reading.start(
             lambda job: _with_levels(read(lambda first: job.post(show_first, _with_levels(first)))),
-            partial(self._adopt, name),
+            partial(self._adopt, name, labels or Labels(), wishes),
             "Opening",
         )
         self.stop_analysing()
 
-    def _adopt(self, name: str, picture: Picture) -> None:
-        asked = replace(self.state.asked, levels=picture.levels, frame=0)
-        if picture.stack or METHODS[asked.method].spans_frames:
-            asked = replace(asked, method=_usual_method(picture), color="rgb", wants_jpeg=False)
-        if not self._asked_while_reading:
-            asked = replace(asked, rank=None, energy=None)
+    def _adopt(self, name: str, labels: Labels, wishes: dict[str, Any], picture: Picture) -> None:
+        before = self.state
+        asked = replace(before.asked, levels=picture.levels, frame=0, signed_channel=None)
+        # Nobody should lose their colours because of a choice made for another picture.
+        asked = replace(asked, color="rgb") if asked.color == GREY else asked
+        if any(each and (each.stack or is_matrix(each)) for each in (picture, before.source)):
+            asked = replace(asked, method=_usual_method(picture), wants_jpeg=False)
+        if is_matrix(picture) != before.is_matrix:
+            asked = replace(asked, is_linear=is_matrix(picture))
+        asked = replace(replace(asked, rank=None, energy=None), **wishes)
+        if self._asked_while_reading:
+            asked = replace(asked, rank=before.asked.rank, energy=before.asked.energy)
         self._cache.clear()
-        self.state = State(asked, picture, name, frame=picture.frame(0))
-        self._shown_choice = None
+        self.state = State(asked, picture, picture, name, labels, frame=picture.frame(asked.frame))
+        self._shown_choice = self._grey = None
         self._analyse()
 
     def choose(self, method: str, color: str | None = None) -> None:
-        asked, color = self.state.asked, color or METHODS[method].default_color
+        """`color` is one of `imgsvd.decompose`, or GREY. Without one, the colour stays."""
+        asked, color = self.state.asked, color or self.state.asked.color
         if (method, color) != (asked.method, asked.color):
             self._update(asked=replace(asked, method=method, color=color), is_final=False)
             if not self.reading.is_busy:
@@ -129,13 +150,17 @@ class Document(QObject):
         self.exact.cancel()
         self.previewing.cancel()
         self.refining.cancel()
+        self._vectors.cancel()
 
     def cancel(self) -> None:
         """Stop reading or refining, and keep what is on screen."""
+        if self._vectors.awaited.is_busy:
+            self.set_rank(self.state.drawn_rank)
         self.reading.cancel()
         self.stop_analysing()
         if shown := self.state.decomposition:
-            self.ask(method=shown.method, color=shown.color)
+            is_grey = self.state.picture is not self.state.source
+            self.ask(method=shown.method, color=GREY if is_grey else shown.color)
             if shown in self._cache.values():
                 self._analyse()
             self.ask(turn=self.state.asked.turn + 1)
@@ -143,21 +168,26 @@ class Document(QObject):
     def resume(self) -> None:
         if not (self.state.is_final or any(lane.is_busy for lane in self.lanes)):
             self._analyse()
+        self._vectors.follow(self.state)
 
     def _analyse(self) -> None:
-        state, choice = self.state, self.state.choice
-        picture = state.picture if choice[2] is None else state.frame
-        if picture is None:
+        if self.state.source is None:
             return
         self.stop_analysing()
+        if not self._take_colors(self.state.source):
+            return
+        state, choice = self.state, self.state.choice
+        picture = state.picture if choice[2] is None else state.frame
+        assert picture is not None
         self.exact = Future()
         if choice in self._cache:
             self._finish(choice, self._cache[choice])
             return
         method, limit = METHODS[choice[0]], state.rank_limit(state.asked)
+        how = method.name, state.asked.axes
 
         def solve_exactly(lane: Lane, title: str) -> None:
-            solve = partial(decompose_any, picture, *choice[:2], limit)
+            solve = partial(decompose_any, picture, *how, limit)
             lane.start(lambda job: solve(job.progress), partial(self._finish, choice), title)
 
         def show_preview(preview: Decomposition) -> None:
@@ -174,9 +204,26 @@ class Document(QObject):
         elif self._shown_choice == choice:
             solve_exactly(self.refining, "Refining")
         else:
-            rough = partial(decompose_picture, picture, *choice[:2], _PREVIEW_RANK, rough=True)
+            rough = partial(decompose_picture, picture, *how, _PREVIEW_RANK, rough=True)
             self.previewing.start(lambda job: rough(job.progress), show_preview, "Decomposing")
         self._update(is_final=False)
+
+    def _take_colors(self, source: Picture) -> bool:
+        """Put the source or its grey in the state. False if the grey must first be made."""
+
+        def keep(grey: Picture) -> None:
+            self._grey = grey
+            self._analyse()
+
+        is_grey = self.state.asked.color == GREY and source.channels > 1
+        if (picture := self._grey if is_grey else source) is None:
+            self.exact = Future()
+            self.exact.cancel()
+            self.previewing.start(lambda _: _with_levels(in_grey(source)), keep, "Decomposing")
+        elif picture is not self.state.picture:
+            frame, self._shown_choice = picture.frame(self.state.asked.frame), None
+            self.state = replace(self.state, picture=picture, frame=frame, decomposition=None)
+        return picture is not None
 
     def _finish(self, choice: Choice, decomposition: Decomposition) -> None:
         self._cache.pop(choice, None)
@@ -189,11 +236,14 @@ class Document(QObject):
             return
         self.exact.set_result(decomposition)
         self._update(decomposition=decomposition, is_final=True)
+        self._vectors.follow(self.state)
         self.analysis_finished.emit()
 
 
 def _usual_method(picture: Picture) -> str:
     """Grey and many-band data share components. Pages and animations are looked at one by one."""
+    if is_table(picture):
+        return PCA.name
     is_data = picture.stack and picture.channels == 1 and not picture.stack.arrangement.durations
     return STACK.name if is_data and not is_black_and_white(picture.frame(0)) else SVD.name
 

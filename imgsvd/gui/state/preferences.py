@@ -4,6 +4,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings, QStandardPaths
 
+from imgsvd.gui.theme import TEXT_SCALES
+
 _MOST_RECENT = 10
 
 
@@ -21,6 +23,11 @@ class Preferences:
     @property
     def appearance(self) -> str:
         return str(self._store.value("appearance", "System"))
+
+    @property
+    def text_scale(self) -> float:
+        stored = str(self._store.value("text_scale"))
+        return next((scale for scale in TEXT_SCALES if str(scale) == stored), 1.0)
 
     @property
     def folder(self) -> Path:

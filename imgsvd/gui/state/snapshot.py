@@ -30,6 +30,7 @@ class Snapshot:
     frame: int
     subject: Picture
     """What the window decomposes: the frame on screen, or the whole stack."""
+    colormap: str | None
 
     @classmethod
     def of(cls, document: Document) -> "Snapshot":
@@ -49,6 +50,7 @@ class Snapshot:
             is_chosen,
             state.asked.frame,
             subject,
+            state.colormap,
         )
 
     def _known(self, progress: Progress, waits: bool = True) -> Decomposition | None:
@@ -63,6 +65,11 @@ class Snapshot:
 
     def decomposition(self, progress: Progress) -> Decomposition:
         return self._source(progress).up_to(self.highest_rank)
+
+    def at_rank(self, progress: Progress) -> tuple[Decomposition, int]:
+        """The whole decomposition, and the rank that the window settles on."""
+        source = self._source(progress)
+        return source.up_to(self.highest_rank), source.named_by(self.target)
 
     def frame_as_shown(self, progress: Progress) -> Picture:
         source = self._source(progress)

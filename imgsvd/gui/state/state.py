@@ -1,17 +1,19 @@
 """What the user asked for, and the one frozen state that follows from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.methods import METHODS, SVD
 from imgsvd.core.view.packing import Levels
+from imgsvd.core.view.values import is_matrix, is_table
 from imgsvd.export.target import Target
 from imgsvd.lazy import lazy
 from imgsvd.picture import Picture
 
 _LARGE_PICTURE, _LARGE_PICTURE_RANK = 50_000_000, 1024
-
+GREY = "grey"
+"""As a colour: the picture is made grey, and is then one matrix."""
 
 Choice = tuple[str, str, int | None]
 """A method, a colour, and the frame that it is applied to."""
@@ -22,11 +24,17 @@ class View(Enum):
     SPLIT = auto()
     SIDE_BY_SIDE = auto()
     ERROR = auto()
+    FACTORS = auto()
+    LAYERS = auto()
     ORIGINAL = auto()
 
     @property
     def compares(self) -> bool:
         return self in (View.SPLIT, View.SIDE_BY_SIDE)
+
+    @property
+    def is_diagram(self) -> bool:
+        return self in (View.FACTORS, View.LAYERS)
 
 
 class Phase(Enum):
@@ -35,6 +43,16 @@ class Phase(Enum):
     PREVIEW = auto()
     """A rough decomposition is shown, or that of the method chosen before."""
     EXACT = auto()
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What a table's columns are called, and the group that each row belongs to."""
+
+    columns: tuple[str, ...] = ()
+    groups: tuple[int, ...] = ()
+    group_names: tuple[str, ...] = ()
+    credit: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,13 +68,29 @@ class Asked:
     view: View = View.COMPRESSED
     is_peeking: bool = False
     wants_jpeg: bool = False
+    channel: int = 0
+    """Of the decomposition, wherever only one is drawn."""
+    signed_channel: int | None = None
+    """Of the picture, for the error view. None is the RMS error of all."""
+    colormap: str | None = None
+    is_linear: bool = False
+    """Whether the spectrum is drawn as a scree plot."""
+
+    @property
+    def axes(self) -> str:
+        """The `color` of `imgsvd.decompose`."""
+        return "rgb" if self.color == GREY or METHODS[self.method].spans_frames else self.color
 
 
 @dataclass(frozen=True)
 class State:
     asked: Asked
+    source: Picture | None = None
+    """As it was opened."""
     picture: Picture | None = None
+    """What is decomposed: the source, or that in grey."""
     name: str = ""
+    labels: Labels = field(default_factory=Labels)
     decomposition: Decomposition | None = None
     """The best at hand."""
     is_final: bool = False
@@ -68,7 +102,7 @@ class State:
         asked = self.asked
         return (
             asked.method,
-            asked.color,
+            GREY if asked.color == GREY else asked.axes,
             None if METHODS[asked.method].spans_frames else asked.frame,
         )
 
@@ -80,6 +114,41 @@ class State:
     @property
     def view(self) -> View:
         return View.ORIGINAL if self.asked.is_peeking else self.asked.view
+
+    @property
+    def is_matrix(self) -> bool:
+        return self.picture is not None and is_matrix(self.picture)
+
+    @property
+    def shows_points(self) -> bool:
+        layout = METHODS[(self.decomposition or self.asked).method].layout
+        is_whole = self.view is View.COMPRESSED and layout.patch_side == 1
+        return is_whole and self.picture is not None and is_table(self.picture)
+
+    @property
+    def channel(self) -> int:
+        shown = self.decomposition
+        return self.asked.channel if shown and self.asked.channel < len(shown.channels) else 0
+
+    @property
+    def colormap(self) -> str | None:
+        return self.asked.colormap if self.picture and self.picture.channels == 1 else None
+
+    @lazy
+    def ready_rank(self) -> int:
+        """The highest rank that can be drawn at once, when this state was first asked."""
+        return self.decomposition.ready_rank if self.decomposition else 0
+
+    @property
+    def drawn_rank(self) -> int:
+        return min(self.rank, self.ready_rank)
+
+    @property
+    def remark(self) -> str:
+        """Why what is drawn is not yet what was asked for."""
+        if self.drawn_rank < self.rank:
+            return f"waiting for rank {self.rank}"
+        return "" if self.is_final else "preview"
 
     @lazy
     def phase(self) -> Phase:
@@ -104,7 +173,8 @@ class State:
         full = METHODS[choice.method].layout.full_rank(picture)
         if picture.height * picture.width <= _LARGE_PICTURE:
             return full
-        channels = picture.channels if choice.color == "principal" else 1
+        axes = choice.axes if isinstance(choice, Asked) else choice.color
+        channels = picture.channels if axes == "principal" else 1
         return min(full, _LARGE_PICTURE_RANK // channels)
 
     @lazy
@@ -112,6 +182,9 @@ class State:
         highest, shown = self.highest_rank, self.decomposition
         if self.asked.energy is not None and shown is not None:
             return shown.reaching(energy=self.asked.energy) or min(shown.max_rank + 1, highest)
+        if self.asked.rank is None and shown is not None:
+            # Past a picture's own rank there are only zeros to see.
+            return min(self._rank_up_to(highest), shown.reaching(energy=1) or highest)
         return self._rank_up_to(highest)
 
     def _rank_up_to(self, highest: int) -> int:
@@ -126,4 +199,4 @@ class State:
             rank = self.rank
         elif self.picture and (energy := asked.energy) is None:
             rank = self._rank_up_to(self.rank_limit(asked))
-        return Target(rank, energy, method=asked.method, color=asked.color)
+        return Target(rank, energy, method=asked.method, color=asked.axes)

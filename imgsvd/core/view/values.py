@@ -1,0 +1,52 @@
+"""The numbers behind a few pixels."""
+
+import numpy as np
+
+from imgsvd.core.across_frames import StackDecomposition
+from imgsvd.core.decomposition import Decomposition
+from imgsvd.picture import Array, Picture, as_planes, round_like
+
+_MOST_CELLS = 32
+
+
+def is_matrix(picture: Picture) -> bool:
+    """Whether it is numbers to read, with too few columns to be looked at as a picture."""
+    is_array = picture.origin is None or picture.origin.format == "NPY"
+    return (
+        picture.channels == 1
+        and not picture.stack
+        and picture.width <= _MOST_CELLS
+        and (is_array or picture.height <= _MOST_CELLS)
+    )
+
+
+def is_table(picture: Picture) -> bool:
+    """Whether it is a matrix of many samples, which can be drawn as points."""
+    return is_matrix(picture) and picture.width > 1 and picture.height > max(5, 2 * picture.width)
+
+
+def stored_values(picture: Picture, rows: slice, columns: slice) -> Array:
+    """(channels, h, w), with NaN where a value is missing."""
+    values = as_planes(picture.pixels[rows, columns]).astype(float)
+    if picture.missing is not None:
+        values[:, picture.missing[0, rows, columns]] = np.nan
+    return values
+
+
+def values_at_rank(
+    decomposition: Decomposition, rank: int, frame: int, rows: slice, columns: slice
+) -> Array:
+    """(channels, h, w) as they would be exported. A matrix keeps its decimals."""
+    picture, side = decomposition.picture, decomposition.layout.patch_side
+    if isinstance(decomposition, StackDecomposition):
+        left, right = decomposition.sides(rank)
+        maps = right.reshape(rank, *picture.pixels.shape)[:, rows, columns]
+        mean = decomposition.channels[0].mean
+        offset = 0 if mean is None else mean.reshape(picture.pixels.shape)[rows, columns]
+        values = as_planes(np.tensordot(left[:, frame], maps, 1) + offset)
+    else:
+        top, start = rows.start % side, columns.start % side
+        whole = slice(rows.start - top, rows.stop), slice(columns.start - start, columns.stop)
+        values = decomposition.planes(rank, *whole)[:, top:, start:]
+    values = values.astype(float)
+    return values if is_matrix(picture) else round_like(values, picture.pixels.dtype)

@@ -1,0 +1,120 @@
+"""A matrix as coloured cells, with its numbers where they fit."""
+
+from collections.abc import Callable, Hashable
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtGui import QImage
+
+from imgsvd.core.view.matrices import spread
+from imgsvd.core.view.packing import Levels, stretch
+from imgsvd.gui.diagrams.sheet import CENTRE, Sheet
+from imgsvd.gui.images import SIGNED_SCALE, to_image
+from imgsvd.gui.numbers import number_texts
+from imgsvd.picture import Array
+
+_SMALLEST_TEXT = 0.7
+_PALE = 0.55
+"""How much of the colour scale is used under numbers."""
+
+
+def reach_of(values: Array) -> float:
+    """The value that gets the fullest colour. A few peaks would leave a large matrix blank."""
+    if values.size > 4096:
+        sample = np.abs(values.ravel()[:: values.size // 2048 | 1])
+        if reach := float(np.partition(sample, -len(sample) // 100)[-len(sample) // 100]):
+            return reach
+    return float(np.abs(values).max(initial=0)) or 1.0
+
+
+def signed_image(values: Array, reach: float, size: tuple[int, int]) -> QImage:
+    indices = (values * (127.5 / reach)).clip(-128, 127) + 128
+    return _enlarged(SIGNED_SCALE.take(indices.astype(np.uint8)), size)
+
+
+def _enlarged(packed: Array, size: tuple[int, int]) -> QImage:
+    """Here, since a viewer of SVG or PDF would blur the cells."""
+    for axis in (1, 0):
+        if packed.shape[axis] != size[axis]:
+            packed = packed.take(spread(packed.shape[axis], size[axis]), axis)
+    return to_image(packed)
+
+
+def draw_cells(
+    sheet: Sheet,
+    area: QRectF,
+    shape: tuple[int, int],
+    values: Callable[[], Array],
+    name: Hashable,
+    key: object,
+    digits: int = 3,
+    levels: Levels | None = None,
+) -> None:
+    """`values` gives the matrix of this `shape`, or a sample. It is called when `key` changes.
+
+    With no `digits` there are no numbers. With `levels` the values are pixels, drawn in grey.
+    """
+    width, height = area.width() / shape[1], area.height() / shape[0]
+
+    def make() -> tuple[QImage, list[str], float]:
+        matrix = values()
+        if levels:
+            return _enlarged(stretch(matrix[None], levels), sheet.pixels(area)), [], 0
+        texts, size = _fitting_texts(sheet, matrix, width, height, digits)
+        reach = reach_of(matrix) / (_PALE if texts else 1)
+        return signed_image(matrix, reach, sheet.pixels(area)), texts, size
+
+    image, texts, size = sheet.remember(name, (key, area.size(), sheet.line, levels), make)
+    sheet.image(area, image)
+    _draw_grid(sheet, area, shape)
+    for index, text in enumerate(texts):
+        row, column = divmod(index, shape[1])
+        box = QRectF(area.x() + column * width, area.y() + row * height, width, height)
+        sheet.text(box, text, "ink", size, CENTRE)
+    sheet.outline(area)
+
+
+def _fitting_texts(
+    sheet: Sheet, matrix: Array, width: float, height: float, digits: int
+) -> tuple[list[str], float]:
+    """The numbers and their size. A digit is given up before they are."""
+    if digits and min(width, height) >= _SMALLEST_TEXT * sheet.line:
+        for count, least in ((digits, 0.85), (digits - 1, 0.85), (digits, 0), (digits - 1, 0)):
+            if count < digits and np.abs(matrix).max() >= 1:
+                continue
+            texts = number_texts(matrix, count)
+            widest = sheet.width_of(max(texts, key=len))
+            size = min(1.1, (width - 4) / widest, height / sheet.line)
+            if size >= max(least, _SMALLEST_TEXT):
+                return texts, size
+    return [], 0
+
+
+def _draw_grid(sheet: Sheet, area: QRectF, shape: tuple[int, int]) -> None:
+    width, height = area.width() / shape[1], area.height() / shape[0]
+    if min(width, height) >= 9:
+        for x in area.x() + width * np.arange(1, shape[1]):
+            sheet.fill(sheet.snapped(QRectF(x, area.y(), 1, area.height())), "ink", 28)
+        for y in area.y() + height * np.arange(1, shape[0]):
+            sheet.fill(sheet.snapped(QRectF(area.x(), y, area.width(), 1)), "ink", 28)
+
+
+def draw_diagonal(sheet: Sheet, area: QRectF, kept: float) -> None:
+    """A diagonal matrix whose cells are too small to see."""
+    sheet.fill(area, "blank")
+    sheet.lines([QLineF(area.topLeft(), area.bottomRight())], "positive", 2)
+    sheet.outline(area)
+    mark_kept(sheet, area, kept, kept)
+
+
+def mark_kept(sheet: Sheet, area: QRectF, down: float = 1, across: float = 1) -> None:
+    """Frame this share of the rows and columns, and dim the rest."""
+    corner = area.topLeft() + QPointF(area.width() * across, area.height() * down)
+    kept = sheet.snapped(QRectF(area.topLeft(), corner))
+    for rest in (
+        QRectF(kept.topRight(), area.bottomRight()),
+        QRectF(kept.bottomLeft(), QPointF(kept.right(), area.bottom())),
+    ):
+        sheet.fill(rest, "base", 135)
+    if down and across:
+        sheet.outline(kept, "gold", 2)

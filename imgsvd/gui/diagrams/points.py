@@ -1,0 +1,173 @@
+"""A table as points on equal axes, with its principal axes, beside its first rows."""
+
+import math
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF
+
+from imgsvd.core.view.matrices import Matrices
+from imgsvd.core.view.points import Plane, plane_of
+from imgsvd.core.view.values import stored_values, values_at_rank
+from imgsvd.gui.diagrams.blocks import Block, arrange, draw_blocks
+from imgsvd.gui.diagrams.cells import draw_cells
+from imgsvd.gui.diagrams.page import GROUP_COLORS, dot_key, page, remark
+from imgsvd.gui.diagrams.sheet import CENTRE, LEFT, RIGHT, SMALL, Sheet
+from imgsvd.gui.diagrams.subject import Subject
+from imgsvd.gui.numbers import counted, number_texts, round_number_from, subscript
+from imgsvd.picture import Array
+
+_MOST_LISTED_COLUMNS = 6
+
+
+def draw_points(subject: Subject, sheet: Sheet) -> None:
+    matrices, labels = subject.matrices(sheet), subject.labels
+    rows, columns = matrices.shape
+    title = f"{rows:,} points in {columns} dimensions, from {counted(subject.kept, 'component')}"
+    body, foot = page(sheet, title, subject.summary, subject.status)
+    if columns <= _MOST_LISTED_COLUMNS:
+        width = min(0.38 * body.width(), 19 * sheet.line)
+        _draw_rows(subject, sheet, body.adjusted(body.width() - width, 0, 0, 0))
+        body = body.adjusted(0, 0, -width - sheet.line, 0)
+    _Plot(subject, sheet, body, matrices).draw()
+    names = labels.group_names or ("original",)
+    colors = GROUP_COLORS if labels.groups else ("accent",)
+    keys = [(name, color, False) for name, color in zip(names, colors, strict=False)]
+    foot = dot_key(sheet, foot, [*keys, ("rebuilt", "text", True)])
+    sampled = f"{len(matrices.rows):,} of the points are drawn." * (len(matrices.rows) < rows)
+    remark(sheet, foot, sampled or labels.credit)
+
+
+def _draw_rows(subject: Subject, sheet: Sheet, room: QRectF) -> None:
+    picture, heads = subject.shown.picture, subject.labels.columns
+    count = min(picture.height, 12 if picture.width == 2 else 5)
+    shape, part = (count, picture.width), (slice(0, count), slice(0, picture.width))
+    note = f"{picture.height:,} × {picture.width}" + f", first {count} rows" * (
+        count < picture.height
+    )
+
+    def block(title: str, name: str, values: Array) -> Block:
+        key = subject.shown, subject.rank
+        draw = partial(draw_cells, sheet, shape=shape, values=lambda: values, name=name, key=key)
+        return Block(title, note, picture.width, count, draw, heads)
+
+    blocks = {
+        "A": block("Table", "rows", stored_values(picture, *part)[0]),
+        "Ak": block("Rebuilt", "rebuilt", values_at_rank(subject.shown, subject.rank, 0, *part)[0]),
+    }
+    draw_blocks(sheet, blocks, arrange(sheet, room, blocks, ("A Ak", "A / Ak"), False))
+
+
+class _Plot:
+    def __init__(self, subject: Subject, sheet: Sheet, room: QRectF, matrices: Matrices) -> None:
+        self._subject, self._sheet, self._matrices = subject, sheet, matrices
+        self._plane: Plane = plane_of(matrices, subject.kept)
+        self._area = sheet.snapped(room.adjusted(3.8 * sheet.line, 2, 0, -2.6 * sheet.line))
+        # The points at rank 1 count too, so that the axes stay put at every rank.
+        every = np.concatenate([self._plane.points, plane_of(matrices, 1).rebuilt])
+        low, high = every.min(axis=0), every.max(axis=0)
+        self._middle, size = (low + high) / 2, np.array(self._area.size().toTuple())
+        self._unit = float(np.max((high - low) * 1.18 / size)) or 0.01
+        """Data units in a pixel, the same both ways."""
+
+    def _place(self, point: Array) -> QPointF:
+        x, y = (point - self._middle) / self._unit
+        return self._area.center() + QPointF(x, -y)
+
+    def draw(self) -> None:
+        sheet, plane, groups = self._sheet, self._plane, self._subject.labels.groups
+        self._draw_grid()
+        self._draw_principal_axes()
+        points, rebuilt = (list(map(self._place, each)) for each in (plane.points, plane.rebuilt))
+        radius = sheet.line * (0.34 if len(points) < 40 else 0.22)
+        moved = [line for line in map(QLineF, points, rebuilt) if line.length() > 0.5]
+        sheet.lines(moved, "faint")
+        sheet.dots([line.p2() for line in moved], "text", 0.8 * radius, hollow=True)
+        for group, color in enumerate(GROUP_COLORS if groups else ("accent",)):
+            rows = zip(points, self._matrices.rows, strict=True)
+            sheet.dots([p for p, row in rows if not groups or groups[row] == group], color, radius)
+        if plane.columns is not None:
+            self._draw_columns(plane.columns)
+
+    def _draw_grid(self) -> None:
+        sheet, area, line = self._sheet, self._area, self._sheet.line
+        step = round_number_from(4.5 * line * self._unit)
+        for axis, length in enumerate(area.size().toTuple()):
+            low, high = self._middle[axis] + np.array([-0.5, 0.5]) * length * self._unit
+            ticks = step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)
+            for tick, text in zip(ticks, number_texts(ticks, 6), strict=True):
+                x, y = self._place(np.array([tick, tick])).toTuple()
+                if axis:
+                    rule = QRectF(area.x(), y, area.width(), 1)
+                    box = QRectF(area.x() - 4 * line - 5, y - line / 2, 4 * line, line)
+                else:
+                    rule = QRectF(x, area.y(), 1, area.height())
+                    box = QRectF(x - 3 * line, area.bottom() + 3, 6 * line, line)
+                sheet.fill(sheet.snapped(rule), "line")
+                sheet.text(box, text, "muted", SMALL, RIGHT if axis else CENTRE)
+        sheet.outline(area)
+        names = "score on component 1", "score on component 2"
+        own = self._subject.labels.columns or ("column 0", "column 1")
+        across, up = own if self._plane.columns is None else names
+        below = QRectF(area.x(), area.bottom() + 1.3 * line, area.width(), line)
+        sheet.text(below, across, "muted", align=CENTRE)
+        sheet.upright_text(QPointF(area.x() - 3.2 * line, area.center().y()), up, "muted")
+
+    def _draw_principal_axes(self) -> None:
+        sheet, subject, matrices = self._sheet, self._subject, self._matrices
+        symbol, values = (
+            ("λ", matrices.eigenvalues) if subject.is_centred else ("σ", matrices.values)
+        )
+        for index, text in enumerate(number_texts(values[:2], 4)):
+            is_kept = index < subject.kept
+            color = "text" if is_kept else "faint"
+            if (line := self._across_plot(self._plane.axes[index])) is not None:
+                sheet.lines([line], color, 1.5 if is_kept else 1, dashed=not is_kept)
+                words = f"{symbol}{subscript(index + 1)} = {text}"
+                self._label(line.p2(), words, "text" if is_kept else "muted", bold=True)
+
+    def _across_plot(self, direction: Array) -> QLineF | None:
+        """The part of a line through the centre that lies in the plot."""
+        half = np.array(self._area.size().toTuple()) / 2 * self._unit
+        offset, direction = self._middle - self._plane.centre, np.where(direction, direction, 1e-12)
+        ends = np.sort([(offset - half) / direction, (offset + half) / direction], axis=0)
+        first, last = ends[0].max(), ends[1].min()
+        if first >= last:
+            return None
+        return QLineF(*(self._place(self._plane.centre + t * direction) for t in (first, last)))
+
+    def _draw_columns(self, directions: Array) -> None:
+        """An arrow for each named column, the way in which it grows."""
+        origin = self._place(self._plane.centre)
+        length = 0.42 * min(self._area.width(), self._area.height())
+        taken: list[QRectF] = []
+        for name, (x, y) in zip(self._subject.labels.columns, directions, strict=False):
+            arrow = QLineF(origin, origin + QPointF(x, -y) * length)
+            barbs = [QLineF.fromPolar(7, arrow.angle() + turn) for turn in (155, -155)]
+            self._sheet.lines(
+                [arrow, *(each.translated(arrow.p2()) for each in barbs)], "accent", 1.3
+            )
+            taken.append(self._label(arrow.p2(), name, "accent", taken=taken, outward=arrow))
+
+    def _label(
+        self,
+        point: QPointF,
+        text: str,
+        color: str,
+        bold: bool = False,
+        taken: list[QRectF] | None = None,
+        outward: QLineF | None = None,
+    ) -> QRectF:
+        sheet, inside = self._sheet, self._area.adjusted(4, 4, -4, -4)
+        size = 1 if bold else SMALL
+        box = QRectF(point.x() + 5, point.y() - 1.2 * sheet.line, 0, sheet.line + 2)
+        box.setWidth(sheet.width_of(text, size, bold) + 6)
+        if outward is not None and outward.dx() < 0:
+            box.moveRight(point.x() - 5)
+        while any(box.intersects(other) for other in taken or ()):
+            box.translate(0, 2)
+        box.moveLeft(max(inside.left(), min(box.left(), inside.right() - box.width())))
+        box.moveTop(max(inside.top(), min(box.top(), inside.bottom() - box.height())))
+        sheet.fill(box, "base", 215)
+        sheet.text(box.adjusted(3, 0, 0, 0), text, color, size, LEFT, bold)
+        return box

@@ -1,0 +1,184 @@
+"""Everything that leaves the window: the picture, material for slides, and the clipboard."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QInputDialog, QWidget
+
+from imgsvd.core.view.viewport import Viewport
+from imgsvd.errors import ArgumentError
+from imgsvd.export import pipeline, slides
+from imgsvd.export.display import Display
+from imgsvd.files.formats import WRITABLE, Format, format_for
+from imgsvd.gui import paper
+from imgsvd.gui.diagrams.subject import Subject
+from imgsvd.gui.diagrams.view import Diagram, DiagramView, Draw, sheet_font
+from imgsvd.gui.dialogs.export import ExportDialog
+from imgsvd.gui.dialogs.saving import Make, Saver
+from imgsvd.gui.images import through_map, to_image
+from imgsvd.gui.panel.plot import Plot
+from imgsvd.gui.state.document import Document
+from imgsvd.gui.state.jobs import Job, Lane
+from imgsvd.gui.state.preferences import Preferences
+from imgsvd.gui.state.snapshot import Snapshot
+from imgsvd.gui.widgets import open_dialog
+from imgsvd.progress import Progress
+from imgsvd.units import format_change, format_look, format_psnr, format_size, sentence
+
+
+class Exporter(Saver):
+    def __init__(self, window: QWidget, document: Document, preferences: Preferences) -> None:
+        super().__init__(window, preferences)
+        self._document, self.copying = document, Lane(self)
+        self.copying.failed.connect(self.failed)
+
+    def cancel(self) -> None:
+        self.copying.cancel()
+        super().cancel()
+
+    def export_picture(self, format: Format | None = None) -> None:
+        dialog = ExportDialog(self._window, Snapshot.of(self._document), self._preferences)
+        if format:
+            dialog.formats.choose(format)
+            dialog.chooser.by_rank.click()
+        dialog.save_asked.connect(lambda: self._save_picture(dialog))
+        open_dialog(dialog)
+
+    def _save_picture(self, dialog: ExportDialog) -> None:
+        try:
+            snapshot, format, target = dialog.snapshot, dialog.format, dialog.target
+        except ArgumentError:
+            return  # The dialog is about to say what is wrong.
+        ready = dialog.result_file
+
+        def make(path: Path, progress: Progress) -> tuple[bytes, str]:
+            typed = format_for(path)
+            result = (
+                ready if ready and typed is format else snapshot.encode(typed, target, progress)
+            )
+            return result.data, _summary(result)
+
+        ending = f"rank{target.rank}" if target.rank else "small"
+        others = [extension for each in WRITABLE for extension in each.extensions]
+        origin = snapshot.picture.origin
+        modified = origin.modified if origin and target.metadata == "all" else None
+        kinds = {format.name: format.extensions[0]}
+        self._ask_where(
+            snapshot, ending, kinds, _with_path(make), dialog, others, modified
+        ).accepted.connect(dialog.accept)
+
+    def export_sweep(self) -> None:
+        snapshot = Snapshot.of(self._document)
+
+        def make(path: Path, progress: Progress) -> tuple[bytes, str]:
+            exact = snapshot.decomposition(progress)
+            return slides.animation(exact, snapshot.levels, path.suffix.lower(), progress), ""
+
+        self._ask_where(
+            snapshot, "sweep", {"Animated WebP": ".webp", "Animated GIF": ".gif"}, _with_path(make)
+        )
+
+    def export_strip(self) -> None:
+        snapshot = Snapshot.of(self._document)
+        highest = snapshot.highest_rank
+        ranks = sorted({min(rank, highest) for rank in (1, 5, 20, self._document.state.rank)})
+        dialog = QInputDialog(self._window)
+        dialog.setWindowTitle("Strip of ranks")
+        dialog.setLabelText(f"Ranks to show beside the original, from 1 to {highest}:")
+        dialog.setTextValue(", ".join(map(str, ranks)))
+        dialog.textValueSelected.connect(lambda text: self._save_strip(snapshot, text))
+        open_dialog(dialog)
+
+    def _save_strip(self, snapshot: Snapshot, text: str) -> None:
+        try:
+            ranks = _parse_ranks(text, snapshot.highest_rank)
+        except ArgumentError as error:
+            self.failed.emit(str(error))
+            return
+
+        def make(_: Path, progress: Progress) -> tuple[bytes, str]:
+            return slides.strip(
+                snapshot.decomposition(progress), ranks, snapshot.levels, progress
+            ), ""
+
+        self._ask_where(snapshot, "ranks", {"PNG": ".png"}, _with_path(make))
+
+    def export_spectrum(self) -> None:
+        snapshot = Snapshot.of(self._document)
+
+        def make(_: Path, progress: Progress) -> tuple[bytes, str]:
+            return slides.spectrum_csv(snapshot.decomposition(progress)), ""
+
+        self._ask_where(snapshot, "spectrum", {"CSV": ".csv"}, _with_path(make))
+
+    def export_plots(self, tab: QWidget) -> None:
+        def maker_for(path: Path) -> Make:
+            plots = [plot for plot in tab.findChildren(Plot) if plot.belongs_in_figure]
+            data = paper.plots_file([*tab.findChildren(DiagramView), *plots], path.suffix.lower())
+            return lambda _: (data, "")
+
+        self._ask_where(Snapshot.of(self._document), "plots", paper.KINDS, maker_for)
+
+    def export_diagram(self, draw: Draw, name: str) -> None:
+        snapshot, font = Snapshot.of(self._document), sheet_font(self._window)
+        subject = Subject.of(self._document.state)
+        assert subject is not None
+
+        def make(path: Path, progress: Progress) -> tuple[bytes, str]:
+            # A figure is never made from the preview.
+            exact, rank = snapshot.at_rank(progress)
+            channel = min(subject.channel, len(exact.channels) - 1)
+            final = replace(
+                subject,
+                shown=exact,
+                rank=rank,
+                ready_rank=exact.max_rank,
+                channel=channel,
+                status="",
+            )
+            return paper.diagram_file(Diagram(draw, final), font, path.suffix.lower()), ""
+
+        self._ask_where(snapshot, name, paper.KINDS, _with_path(make))
+
+    def copy_picture(self) -> None:
+        snapshot = Snapshot.of(self._document)
+
+        def work(job: Job) -> QImage:
+            picture = snapshot.frame_as_shown(job.progress)
+            whole = Viewport.of(slice(0, picture.height), slice(0, picture.width), 1)
+            pixels = Display(picture, whole).original(snapshot.levels)
+            return to_image(through_map(pixels, snapshot.colormap))
+
+        def put(image: QImage) -> None:
+            QGuiApplication.clipboard().setImage(image)
+            self.done.emit("Copied the picture as shown.")
+
+        self.copying.start(work, put, "Copying")
+
+
+def _with_path(make: Callable[[Path, Progress], tuple[bytes, str]]) -> Callable[[Path], Make]:
+    return lambda path: partial(make, path)
+
+
+def _summary(result: pipeline.Result) -> str:
+    report, against = result.report, ""
+    if report.source_bytes:
+        change = format_change(report.source_bytes, report.bytes)
+        against = f", against the original’s {format_size(report.source_bytes)} ({change})"
+    quality = (
+        format_psnr(report.psnr) if report.look is None else f"looks {format_look(report.look)}"
+    )
+    return " ".join([f"{against}; {quality}.", *map(sentence, report.notes)])
+
+
+def _parse_ranks(text: str, highest: int) -> list[int]:
+    words = [word for word in re.split(r"[\s,;]+", text) if word]
+    if not 1 <= len(words) <= 19 or not all(
+        word.isdecimal() and 1 <= int(word) <= highest for word in words
+    ):
+        raise ArgumentError(f"{text!r} is not a list of up to 19 ranks from 1 to {highest}.")
+    return [int(word) for word in words]
