@@ -118,7 +118,9 @@ def test_little_room_cuts_nothing_off(loaded, points):
     assert verdict.height() >= verdict.heightForWidth(verdict.width())
     corner = verdict.mapTo(content, QPoint(verdict.width(), verdict.height()))
     assert corner.x() <= tab.viewport().width() and corner.y() <= content.height()
-    assert tab.findChild(Plot).height() >= 100
+    plot = tab.findChild(Plot)
+    assert plot.height() >= 100 and not plot.geometry().intersects(verdict.geometry())
+    assert content.height() <= tab.height() or points > 9
 
 
 def test_a_jpeg_of_the_same_size_takes_the_originals_place(loaded):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QSignalBlocker, Qt
+from PySide6.QtCore import QPointF, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea
 
@@ -41,14 +41,22 @@ class _Axis:
     title: str
     text: Callable[[float], str]
     usual: tuple[float, float]
+    good: float
     ceiling: float
     """Exact files have no PSNR, and are drawn here."""
 
 
 _AXES = {
-    Score.LOOK: _Axis("Look", "look", "look {:z.0f}".format, (0, 90), 100),
-    Score.PSNR: _Axis("PSNR", "PSNR, dB", format_psnr, (25, 45), 60),
+    Score.LOOK: _Axis("Look", "look", "look {:z.0f}".format, (0, 90), 70, 100),
+    Score.PSNR: _Axis("PSNR", "PSNR, dB", format_psnr, (25, 45), 35, 60),
 }
+
+
+class _ModestPlot(Plot):
+    """A scroll area would rather scroll than give it less than its hint."""
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSizeHint()
 
 
 class SizeTab(QScrollArea):
@@ -60,7 +68,7 @@ class SizeTab(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._document, self._sizes = document, sizes
-        self._plot = Plot("Quality against file size", "", self._axis.title)
+        self._plot = _ModestPlot("Quality against file size", "", self._axis.title)
         self._curves = {
             name: self._plot.add(pg.PlotDataItem(antialias=True, symbolSize=6), cached=False)
             for name in _STYLES
@@ -101,11 +109,11 @@ class SizeTab(QScrollArea):
 
     def _restyle(self) -> None:
         entries = (
-            f'<font color="{theme.color(color).name()}">{mark}</font> {name}'
+            f'<font color="{theme.color(color).name()}">{mark}</font>'
+            + f" {name}".replace(" ", "&nbsp;")
             for name, (color, _, mark) in _STYLES.items()
         )
-        # A line may break only between entries.
-        self._legend.setText(" &nbsp;".join(f"<nobr>{entry}</nobr>" for entry in entries))
+        self._legend.setText("&nbsp; ".join(entries))
         for line in (self._original, self._level):
             line.setPen(pen("muted", 1, Qt.PenStyle.DashLine))
         self._original.label.setColor(theme.color("muted"))
@@ -184,10 +192,14 @@ class SizeTab(QScrollArea):
             return "JPEG, WebP and AVIF do not reach that at the settings tried."
         best, *others = sorted(sizes, key=sizes.__getitem__)
         rival = next(name for name in others if (name in ours) != (best in ours))
-        return (
-            f"For that, {best} wins: about {format_size(sizes[best])}, "
-            f"against {format_size(sizes[rival])} for {rival}."
-        )
+        text = f"For that, {best} wins: about {format_size(sizes[best])}, "
+        text += f"against {format_size(sizes[rival])} for {rival}."
+        # A low rank is often worse than some encoders can go, which says little about them.
+        good = sizes_at(self._sizes.curves, self._sizes.score, self._axis.good)
+        usual = min(good, key=good.__getitem__, default=best)
+        if value < self._axis.good and usual != best:
+            text += f" At {self._axis.text(self._axis.good)}, {usual} wins."
+        return text
 
     def _read(self, point: QPointF | None) -> None:
         text, score = "", self._sizes.score
