@@ -4,8 +4,7 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from imgsvd.core import solvers
-from imgsvd.export import isvd, pixel_formats, sampler
+from imgsvd.export import decompositions, isvd, pixel_formats, sampler
 from imgsvd.export.comparison import Score
 from imgsvd.gui.panel.plot import Plot
 from imgsvd.gui.panel.size_tab import SizeTab
@@ -68,7 +67,7 @@ def test_a_measurement_has_only_psnr(loaded, deep_file):
     assert loaded["score_box"].currentText() == "PSNR" and not loaded["score_box"].isEnabled()
 
 
-@pytest.mark.parametrize(("color", "solves"), [("principal", 0), ("rgb", 3)])
+@pytest.mark.parametrize(("color", "solves"), [("principal", 0), ("rgb", 1)])
 def test_estimates_are_marked_and_refined_with_one_decomposition(
     sampled, monkeypatch, color, solves
 ):
@@ -76,12 +75,12 @@ def test_estimates_are_marked_and_refined_with_one_decomposition(
     for choice in (("svd", color), ("pca", "rgb")):
         sampled.document.choose(*choice)
         sampled.settle()
-    solved = record(monkeypatch, solvers, "solve")
+    solved = record(monkeypatch, decompositions, "decompose_any")
     sizes.curves_changed.connect(lambda: texts.append(tab.verdict.text()))
     open_tab(sampled)
     sampled.wait(lambda: not sizes.estimates)
     assert "estimates" in texts[0] and "estimates" not in tab.verdict.text()
-    assert sum(matrix.size == 256 * 300 for matrix, *_ in solved) == solves
+    assert sum(picture.width == 300 for picture, *_ in solved) == solves
 
 
 def test_nothing_is_measured_twice(sampled, monkeypatch):
