@@ -40,7 +40,7 @@ class Driver:
 
     def painted(self, action, signal=None):
         """Act, wait for the signal, and let the window paint."""
-        signal, loop, heard = signal or self.canvas.frames.ready, QEventLoop(), []
+        signal, loop, heard = signal or self.window.frame_shown, QEventLoop(), []
 
         def hear(*_):
             heard.append(True)
@@ -61,7 +61,7 @@ class Driver:
         poll.stop()
 
     def settle(self):
-        lanes = (*self.document.lanes, self.canvas.frames)
+        lanes = (*self.document.lanes, self.canvas.frames, self.window.workspace.diagrams.lane)
         self.until(lambda: not any(lane.is_busy for lane in lanes))
 
     def open(self, name):

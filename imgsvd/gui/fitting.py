@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtWidgets import (
     QFrame,
     QLayout,
+    QMainWindow,
     QScrollArea,
     QSizePolicy,
     QSplitter,
@@ -106,13 +107,16 @@ def tab_in_reading_order(root: QWidget) -> None:
             yield item.tabBar()
             for page in (item.cornerWidget(), *map(item.widget, range(item.count()))):
                 yield from within(page) if page else ()
+        elif isinstance(item, QMainWindow):
+            yield from within(item.centralWidget() or QWidget())
         elif isinstance(item, QSplitter):
             for pane in filter(None, map(item.widget, range(item.count()))):
                 yield from within(pane)
-        elif item.focusPolicy() & Qt.FocusPolicy.TabFocus:
-            yield item
-        elif inner := item.widget() if isinstance(item, QScrollArea) else item.layout():
-            yield from within(inner)
+        else:
+            if item.focusPolicy() & Qt.FocusPolicy.TabFocus:
+                yield item
+            if inner := item.widget() if isinstance(item, QScrollArea) else item.layout():
+                yield from within(inner)
 
     for first, second in pairwise(within(root)):
         QWidget.setTabOrder(first, second)

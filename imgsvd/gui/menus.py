@@ -2,19 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
 from imgsvd.core.view.values import is_table
-from imgsvd.files.formats import NPZ
 from imgsvd.gui import theme
-from imgsvd.gui.diagrams.factors import draw_factors
-from imgsvd.gui.diagrams.layers import draw_layers
-from imgsvd.gui.diagrams.points import draw_points
-from imgsvd.gui.dialogs.exporter import Exporter
+from imgsvd.gui.diagrams.view import DIAGRAMS
 from imgsvd.gui.dialogs.manual import ManualDialog
 from imgsvd.gui.dialogs.opening import Opener
 from imgsvd.gui.help import ABOUT, KEYS
@@ -24,6 +20,9 @@ from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.state.state import View
 from imgsvd.gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from imgsvd.gui.dialogs.exporter import Exporter
 
 Choice = TypeVar("Choice")
 
@@ -44,7 +43,7 @@ class Menus:
         window: QMainWindow,
         document: Document,
         opener: Opener,
-        exporter: Exporter,
+        exporter: Callable[[], "Exporter"],
         workspace: Workspace,
         preferences: Preferences,
     ) -> None:
@@ -54,7 +53,7 @@ class Menus:
         bar = window.menuBar()
         self._add_file_menu(bar.addMenu("&File"), exporter)
         edit = bar.addMenu("&Edit")
-        self._add(edit, "&Copy picture", exporter.copy_picture, _Key.Copy)
+        self._add(edit, "&Copy picture", lambda: exporter().copy_picture(), _Key.Copy)
         self._add(edit, "&Paste", opener.paste, _Key.Paste, always=True)
         self._add_view_menu(bar.addMenu("&View"))
         rank_bar = workspace.rank_bar
@@ -108,7 +107,7 @@ class Menus:
             self._need_a_picture.append(action)
         return action
 
-    def _add_file_menu(self, menu: QMenu, exporter: Exporter) -> None:
+    def _add_file_menu(self, menu: QMenu, exporter: Callable[[], "Exporter"]) -> None:
         opener, workspace = self._opener, self._workspace
         self.open = self._add(menu, "&Open…", opener.ask_for_files, _Key.Open, always=True)
         self._add(menu, "Compress a &folder…", opener.ask_for_folder, "Ctrl+Shift+O", always=True)
@@ -118,26 +117,24 @@ class Menus:
         for name in SAMPLES:
             self._add(samples, name, partial(opener.open_sample, name), always=True)
         menu.addSeparator()
-        self.export = self._add(menu, "&Export…", exporter.export_picture, "Ctrl+E", _Key.Save)
-        self._add(menu, "Export f&actors…", partial(exporter.export_picture, NPZ))
+        self.export = self._add(
+            menu, "&Export…", lambda: exporter().export_picture(), "Ctrl+E", _Key.Save
+        )
+        self._add(menu, "Export f&actors…", lambda: exporter().export_factors())
         slides = menu.addMenu("Export for papers and &slides")
-        self._add(slides, "&Animated sweep…", exporter.export_sweep)
-        self._add(slides, "&Strip of ranks…", exporter.export_strip)
+        self._add(slides, "&Animated sweep…", lambda: exporter().export_sweep())
+        self._add(slides, "&Strip of ranks…", lambda: exporter().export_strip())
         self._figures = [
             self._add(
                 slides,
                 "&Plots…",
-                lambda: exporter.export_plots(workspace.panel.tabs.currentWidget()),
+                lambda: exporter().export_plots(workspace.panel.tabs.currentWidget()),
             )
         ]
-        for name, draw in (
-            ("Factors", draw_factors),
-            ("Layers", draw_layers),
-            ("Points", draw_points),
-        ):
-            export = partial(exporter.export_diagram, draw, name.lower())
-            self._figures.append(self._add(slides, f"{name} as a figure…", export))
-        self._add(slides, "Spectrum as &CSV…", exporter.export_spectrum)
+        for name in DIAGRAMS:
+            export = partial(lambda name: exporter().export_diagram(name), name)
+            self._figures.append(self._add(slides, f"{name.title()} as a figure…", export))
+        self._add(slides, "Spectrum as &CSV…", lambda: exporter().export_spectrum())
         menu.addSeparator()
         self._add(menu, "&Quit", self._window.close, "Ctrl+Q", _Key.Close, always=True)
 

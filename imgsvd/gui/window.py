@@ -1,8 +1,9 @@
 """The main window: it assembles the parts, and takes drops and keys."""
 
 import os
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -15,9 +16,9 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from imgsvd.bundled import resource
 from imgsvd.gui import theme
-from imgsvd.gui.dialogs.batch import BatchDialog
-from imgsvd.gui.dialogs.exporter import Exporter
+from imgsvd.gui.deferred import load_solver
 from imgsvd.gui.dialogs.opening import Opener
+from imgsvd.gui.dialogs.saving import Saver
 from imgsvd.gui.fitting import fit_to_screen, tab_in_reading_order
 from imgsvd.gui.menus import Menus
 from imgsvd.gui.messages import Banner, StatusBar
@@ -29,7 +30,12 @@ from imgsvd.gui.toolbar import Toolbar
 from imgsvd.gui.welcome import Welcome
 from imgsvd.gui.widgets import column, configure, holder
 from imgsvd.gui.workspace import Workspace
+from imgsvd.lazy import lazy
 
+if TYPE_CHECKING:
+    from imgsvd.gui.dialogs.exporter import Exporter
+
+_FIRST_PAINT_MS = 150
 _RANK_KEYS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Down: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: 1}
 
 
@@ -50,10 +56,10 @@ class MainWindow(QMainWindow):
         document = self.document = Document(self)
         self.sizes = Sizes(document)
         self.opener = Opener(self, document, self.preferences)
-        self.exporter = Exporter(self, document, self.preferences)
+        self.saver = Saver(self, self.preferences)
         self.workspace = Workspace(document, self.sizes)
         self.menus = Menus(
-            self, document, self.opener, self.exporter, self.workspace, self.preferences
+            self, document, self.opener, lambda: self.exporter, self.workspace, self.preferences
         )
         self.banner, self._pages, self._welcome = (
             Banner(),
@@ -65,21 +71,31 @@ class MainWindow(QMainWindow):
         self.toolbar = Toolbar(document, self.menus)
         content = holder(column(self.toolbar, self.banner, (self._pages, 1), spacing=0))
         self.setCentralWidget(content)
-        lanes = [
-            (lane, self.exporter.cancel) for lane in (self.exporter.saving, self.exporter.copying)
-        ]
+        lanes = [(lane, self.saver.cancel) for lane in (self.saver.saving, self.saver.copying)]
         lanes += [(lane, document.cancel) for lane in document.lanes]
         lanes += [(lane, self.sizes.cancel) for lane in (self.sizes.tracing, self.sizes.weighing)]
         self.status = StatusBar(document, lanes)
         self.setStatusBar(self.status)
         self._is_closing = False
         self._connect()
-        tab_in_reading_order(content)
+        tab_in_reading_order(self)
         fit_to_screen(self, 1400, 900)
         self.restoreGeometry(self.preferences.geometry)
+        self._loading = Lane(self)
+        QTimer.singleShot(_FIRST_PAINT_MS, self, self._load_the_rest)
+
+    @lazy
+    def exporter(self) -> "Exporter":
+        from imgsvd.gui.dialogs.exporter import Exporter
+
+        return Exporter(self, self.document, self.saver, self.preferences)
+
+    def _load_the_rest(self) -> None:
+        if self.isVisible():
+            self._loading.start(lambda _: load_solver(), lambda _: None)
 
     def _connect(self) -> None:
-        document, exporter = self.document, self.exporter
+        document, saver = self.document, self.saver
         self.workspace.frame_shown.connect(self.frame_shown)
         self.workspace.canvas.zoom_changed.connect(self.toolbar.show_zoom)
         document.analysis_finished.connect(self.analysis_finished)
@@ -92,12 +108,12 @@ class MainWindow(QMainWindow):
         lanes = *document.lanes[1:], self.sizes.tracing, self.sizes.weighing
         for lane in (*lanes, self.workspace.diagrams.lane):
             lane.failed.connect(self.banner.warn)
-        for source in (self.workspace.canvas.frames, exporter):
+        for source in (self.workspace.canvas.frames, saver):
             source.failed.connect(self.banner.warn)
         self.workspace.rank_bar.refused.connect(self.banner.warn)
-        exporter.done.connect(self.banner.tell)
-        exporter.failed.connect(self._stay_open)
-        exporter.saving.changed.connect(self._close_when_saved)
+        saver.done.connect(self.banner.tell)
+        saver.failed.connect(self._stay_open)
+        saver.saving.changed.connect(self._close_when_saved)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
 
     def open(self, path: str | os.PathLike[str]) -> None:
@@ -150,7 +166,7 @@ class MainWindow(QMainWindow):
                 self.setWindowState(self.windowState() & ~Qt.WindowState.WindowFullScreen)
             elif self.banner.isVisible():
                 self.banner.hide()
-            elif not self.exporter.is_saving:
+            elif not self.saver.is_saving:
                 self.status.cancel()
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
@@ -179,7 +195,7 @@ class MainWindow(QMainWindow):
         for bar in (self.workspace.rank_bar, self.workspace.frame_bar):
             bar.play.setChecked(False)
         self.sizes.cancel()
-        for batch in self.findChildren(BatchDialog):
+        for batch in self.opener.batches:
             batch.close()
         for lane in self.findChildren(Lane):
             lane.cancel()
@@ -189,8 +205,8 @@ class MainWindow(QMainWindow):
 
     @property
     def _is_writing(self) -> bool:
-        batches = (each for each in self.findChildren(BatchDialog) if each.isVisible())
-        return self.exporter.is_saving or any(batch.lane.is_busy for batch in batches)
+        batches = (each for each in self.opener.batches if each.isVisible())
+        return self.saver.is_saving or any(batch.lane.is_busy for batch in batches)
 
     def _stay_open(self) -> None:
         self._is_closing = False

@@ -1,33 +1,31 @@
 """The window's content once a picture is open, and what its canvas should show."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from imgsvd.export.comparison import Point
-from imgsvd.export.report import Report
 from imgsvd.gui.canvas.canvas import Canvas
 from imgsvd.gui.canvas.frames import Scene
 from imgsvd.gui.controls.contrast_bar import ContrastBar
 from imgsvd.gui.controls.frame_bar import FrameBar
 from imgsvd.gui.controls.rank_bar import RankBar
-from imgsvd.gui.diagrams.factors import draw_factors
-from imgsvd.gui.diagrams.layers import draw_layers
-from imgsvd.gui.diagrams.points import draw_points
+from imgsvd.gui.deferred import Deferred
 from imgsvd.gui.diagrams.subject import Subject
-from imgsvd.gui.diagrams.view import DiagramView, Draw
+from imgsvd.gui.diagrams.view import DIAGRAMS, DiagramView, drawing
 from imgsvd.gui.fitting import on_event
 from imgsvd.gui.panel.panel import Panel
-from imgsvd.gui.panel.pixel_curve import PixelCurve
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.file_sizes import Sizes
 from imgsvd.gui.state.state import View
-from imgsvd.gui.widgets import column, holder
+from imgsvd.gui.widgets import column, configure, holder
 from imgsvd.picture import Picture
 from imgsvd.units import format_psnr, format_size
 
-_DIAGRAMS: dict[View, Draw] = {View.FACTORS: draw_factors, View.LAYERS: draw_layers}
+if TYPE_CHECKING:
+    from imgsvd.export.report import Report
 
 
 class Workspace(QWidget):
@@ -39,7 +37,8 @@ class Workspace(QWidget):
         self.canvas, self.diagrams = Canvas(), DiagramView("Diagram", "base", QSize(68, 36))
         self.diagrams.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.panel, self.rank_bar = Panel(document, sizes), RankBar(document)
-        self.frame_bar, self.pixel_curve = FrameBar(document), PixelCurve(document)
+        self.frame_bar, self.pixel_curve = FrameBar(document), Deferred(self._make_pixel_curve)
+        configure(self.pixel_curve, visible=False, maximumHeight=150)
         self._pages = QStackedWidget()
         below = (self.pixel_curve, 1), ContrastBar(document)
         self._pages.addWidget(holder(column((self.canvas, 3), *below, spacing=0)))
@@ -53,16 +52,27 @@ class Workspace(QWidget):
 
         self._splitter.splitterMoved.connect(self._keep_share)
         on_event(self._splitter, self._share_out, QEvent.Type.Resize)
-        self.canvas.pointed.connect(self.pixel_curve.show_pixel)
         self.canvas.frame_shown.connect(self.frame_shown)
         self.diagrams.frame_shown.connect(self.frame_shown)
         self.diagrams.rank_chosen.connect(document.set_rank)
-        document.watch(self.canvas.clear, "source")
+        document.watch(self._show_source, "source")
         document.watch(self._show, "frame", "decomposition", "asked", "ready_rank")
         document.sample_pointed.connect(self.canvas.set_mark)
         document.first_frame_read.connect(self._show_first_frame)
         document.reading.changed.connect(self._follow_reading)
         sizes.shown_changed.connect(self._show)
+
+    def _make_pixel_curve(self) -> QWidget:
+        from imgsvd.gui.panel.pixel_curve import PixelCurve
+
+        curve = PixelCurve(self._document)
+        self.canvas.pointed.connect(curve.show_pixel)
+        return curve
+
+    def _show_source(self) -> None:
+        source = self._document.state.source
+        self.canvas.clear()
+        self.pixel_curve.setVisible(bool(source and source.stack))
 
     def _keep_share(self) -> None:
         self._panel_share = self._splitter.sizes()[1] / self._splitter.width()
@@ -92,7 +102,8 @@ class Workspace(QWidget):
         state = self._document.state
         if state.frame is None or self._document.reading.is_busy:
             return
-        draw = draw_points if state.shows_points else _DIAGRAMS.get(state.view)
+        name = "points" if state.shows_points else state.view.name.lower()
+        draw = drawing(name) if name in DIAGRAMS else None
         subject = Subject.of(state) if draw else None
         self._pages.setCurrentIndex(subject is not None)
         self.diagrams.set_diagram(draw, subject)
@@ -127,5 +138,5 @@ class Workspace(QWidget):
         return scene
 
 
-def _measured(name: str, report: Report | Point) -> str:
+def _measured(name: str, report: "Report | Point") -> str:
     return f"{name}  ·  {format_size(report.bytes)}  ·  {format_psnr(report.psnr)} measured"

@@ -19,10 +19,8 @@ def position(plot, x, y):
 
 
 def open_tab(user, kind):
-    tab = user.window.findChild(kind)
-    tabs = user.window.workspace.panel.tabs
-    tabs.setCurrentWidget(tab)
-    return tab
+    user.window.workspace.panel.tabs.setCurrentIndex(int(kind is ComponentsTab))
+    return user.window.findChild(kind)
 
 
 def test_frames_follow_a_drag_and_end_on_the_last_rank(loaded, photo):

@@ -114,7 +114,7 @@ def test_image_data_is_pasted_dropped_and_copied(user, photo, photo_file):
     user.settle()
     assert np.array_equal(user.document.state.picture.pixels, photo)
     expected = user.document.state.decomposition.reconstruct(user.document.state.rank)
-    with user.qtbot.waitSignal(user.window.exporter.done):
+    with user.qtbot.waitSignal(user.window.saver.done):
         user.press("Ctrl+C")
     offer = QMimeData()
     offer.setImageData(QApplication.clipboard().image())

@@ -77,7 +77,7 @@ def check_nothing_is_stale(user):
 def test_random_use_ends_with_the_right_picture(user, paths, tmp_path, caplog):
     rng, window = random.Random(int(os.environ.get("IMGSVD_SEED", 0))), user.window
     saved, told = {}, []
-    window.exporter.done.connect(told.append)
+    window.saver.done.connect(told.append)
 
     def point(widget):
         return QPoint(rng.randrange(widget.width()), rng.randrange(widget.height()))
@@ -127,7 +127,7 @@ def test_random_use_ends_with_the_right_picture(user, paths, tmp_path, caplog):
         user.drag(widget, point(widget), point(widget))
 
     def close_and_show():
-        if not window.exporter.is_saving:
+        if not window.saver.is_saving:
             assert window.close()
             window.show()
 
@@ -169,7 +169,7 @@ def test_random_use_ends_with_the_right_picture(user, paths, tmp_path, caplog):
     for _ in range(int(os.environ.get("IMGSVD_ACTIONS", 250))):
         rng.choices(list(actions), list(actions.values()))[0]()
         user.qtbot.wait(rng.choice([1, 1, 5, 20]))
-    user.wait(lambda: not window.exporter.is_saving)
+    user.wait(lambda: not window.saver.is_saving)
     check_nothing_is_stale(user)
     window.close()
     user.wait(lambda: threading.active_count() == 1)

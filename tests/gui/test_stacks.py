@@ -43,7 +43,7 @@ def test_the_pointer_and_the_components_show_curves(stacked, frames):
     QTest.mouseMove(
         stacked.canvas, stacked.canvas.camera.to_pane(20.5, 30.5, 1, 1).topLeft().toPoint()
     )
-    curves = workspace.pixel_curve
+    curves = workspace.pixel_curve.content
     stacked.wait(
         lambda: any(
             np.array_equal(curves.original.yData, frames[:, y, x])

@@ -100,7 +100,7 @@ class User:
 
     def save_as(self, path):
         self.choose_file(path)
-        self.wait(lambda: not self.window.exporter.is_saving)
+        self.wait(lambda: not self.window.saver.is_saving)
 
     def screen(self):
         """What the canvas paints where the picture is, without its caption."""

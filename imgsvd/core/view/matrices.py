@@ -90,18 +90,22 @@ class Matrices:
             part = self._centred(places, every).T if is_left else self._centred(every, places)
             divisors = np.where(self.values > 0, self.values, np.inf)[:, None]
             return np.asarray(other(slice(len(self.values))) @ part / divisors)
-        vectors = np.zeros((len(self.values), len(places)), np.float32)
+        vectors = np.zeros((len(self.values), len(places)), factors.dtype)
         for run in strips(min(self._ready, len(self.values)), (1 << 20) // max(self.shape)):
             vectors[run] = own(run)[:, places]
         return vectors
 
+    @lazy
+    def _scales(self) -> Array:
+        return self.values.astype(self._factors.dtype)
+
     def reduced_columns(self, components: Array) -> Array:
         """These columns of A V: the scores."""
-        return np.asarray(self.u[:, components] * self.values[components])
+        return np.asarray(self.u.T[components].T * self._scales[components])
 
     def reduced_rows(self, components: Array) -> Array:
         """These rows of U' A."""
-        return np.asarray(self.vt[components] * self.values[components, None])
+        return np.asarray(self.vt[components] * self._scales[components, None])
 
     def rebuilt(self, count: int) -> Array:
         return np.asarray(self.reduced_columns(np.arange(count)) @ self.vt[:count] + self.mean)

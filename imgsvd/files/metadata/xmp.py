@@ -2,8 +2,8 @@
 
 import re
 from contextlib import suppress
+from html import escape
 from xml.etree import ElementTree
-from xml.sax.saxutils import escape
 
 Properties = dict[str, list[str]]
 """Values by their prefixed names, such as "dc:creator"."""
@@ -96,7 +96,9 @@ def to_packet(properties: Properties, more: str = "") -> bytes | None:
     """`more` is XML to follow the properties."""
     kept, room = {}, _LONGEST
     for name, values in properties.items():
-        element = _element(name, [escape(_NOT_IN_XML.sub("", value)) for value in values])
+        element = _element(
+            name, [escape(_NOT_IN_XML.sub("", value), quote=False) for value in values]
+        )
         if len(element.encode()) < room:
             kept[name], room = element, room - len(element.encode())
     if not kept:

@@ -4,7 +4,6 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QSlider
 
-from imgsvd.files.reading import read
 from imgsvd.gui.fitting import as_wide_as
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.widgets import action_button, combo_box, configure, label, row
@@ -73,6 +72,8 @@ class FrameBar(QFrame):
         self._number.setText(f"{frame} (0 to {self.slider.maximum()})")
 
     def _choose_axis(self, axis: int) -> None:
+        from imgsvd.files.reading import read
+
         state = self._document.state
         if picture := state.source:
             self._document.open(lambda _: read(picture, frame_axis=axis), state.name)

@@ -7,7 +7,6 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QSpinBox
 
 from imgsvd.errors import ArgumentError
-from imgsvd.export.slides import sweep_ranks
 from imgsvd.gui.controls.slider import RankSlider
 from imgsvd.gui.fitting import Bar, as_wide_as
 from imgsvd.gui.state.document import Document
@@ -108,6 +107,8 @@ class RankBar(Bar):
             self._advance()
 
     def _ranks_ahead(self) -> list[int]:
+        from imgsvd.export.slides import sweep_ranks
+
         shown = self._document.state.decomposition
         ranks = sweep_ranks(shown.max_rank, 110) if shown else []
         return [rank for rank in ranks if rank > self._swept_rank]

@@ -235,7 +235,7 @@ class _Parts:
     def _reduced(self, reduce: Callable[[Array], Array], components: Array) -> Array:
         """Where no numbers are written, the root keeps the first component from hiding the rest."""
         values = reduce(components)
-        return values if self.is_few else np.copysign(np.sqrt(np.abs(values)), values)
+        return values if self.is_few else np.sqrt(np.abs(values)) * np.sign(values)
 
     def _scores(self, title: str) -> Block:
         def draw(area: QRectF) -> None:

@@ -1,5 +1,7 @@
 """The Layers view: the last layer kept beside the sum, and the leading layers over theirs."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QRectF
 
 from imgsvd.core.view.components import rank_keeping
@@ -30,7 +32,9 @@ def draw_layers(subject: Subject, sheet: Sheet) -> None:
     total = " + ".join(["mean"] * subject.is_centred + terms[: subject.kept]) or "0"
     title = subject.of_channel(f"A{subscript(subject.kept)} = {total}")
     body, foot = page(sheet, title, subject.summary, subject.status)
-    top = _draw_gallery(subject, sheet, body)
+    # Once the rank is past the gallery, moving it changes nothing there.
+    key = replace(subject, rank=0, status=""), min(subject.kept, _MOST_TILES + 1)
+    top = sheet.part("gallery", key, lambda part: _draw_gallery(subject, part, body))
     _draw_pair(subject, sheet, body.adjusted(0, 0, 0, top - body.bottom() - 0.7 * sheet.line))
     remark(sheet, color_key(sheet, foot), "Colours are scaled for each layer.")
 

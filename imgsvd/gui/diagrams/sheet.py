@@ -35,14 +35,26 @@ class Sheet:
         value: Value = self._memory[name][1]
         return value
 
+    def part(self, name: Hashable, key: object, draw: Callable[["Sheet"], Value]) -> Value:
+        """Something that seldom changes, drawn on a sheet of its own that is kept."""
+
+        def make() -> tuple[Sheet, Value]:
+            part = Sheet(self.size, self.ratio, self.font, self._memory)
+            return part, draw(part)
+
+        part, value = self.remember(name, (key, self.size, self.ratio, self.font), make)
+        self.texts += part.texts
+        self.ranks += part.ranks
+        self._steps += part._steps
+        return value
+
     def paint(self, painter: QPainter, colors: Colors) -> None:
         for step in self._steps:
             step(painter, colors)
 
     def pixels(self, area: QRectF) -> tuple[int, int]:
         """The area's rows and columns on the device."""
-        height, width = (max(1, round(each * self.ratio)) for each in area.size().toTuple()[::-1])
-        return height, width
+        return round(area.height() * self.ratio) or 1, round(area.width() * self.ratio) or 1
 
     def snapped(self, area: QRectF) -> QRectF:
         """On whole device pixels, so that images are copied and edges are sharp."""
@@ -75,7 +87,9 @@ class Sheet:
     ) -> None:
         font, metrics = self._style(size, bold)
         self.texts.append(text)
-        shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width() + 1)
+        shown = text
+        if len(text) * font.pixelSize() > area.width():
+            shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width() + 1)
 
         def step(painter: QPainter, colors: Colors) -> None:
             painter.setFont(font)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 
 from PySide6.QtCore import QEvent, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import QFont, QMouseEvent, QPainter, QPaintEvent
@@ -15,6 +16,9 @@ from imgsvd.gui.widgets import configure, draw_focus_ring
 
 Draw = Callable[[Subject, Sheet], None]
 
+DIAGRAMS = ("factors", "layers", "points")
+"""Each is a module here, with a function `draw_` and its name."""
+
 _SMALLEST_TYPE = 10
 _REDRAWN_AFTER = (
     QEvent.Type.Show,
@@ -22,6 +26,11 @@ _REDRAWN_AFTER = (
     QEvent.Type.FontChange,
     QEvent.Type.DevicePixelRatioChange,
 )
+
+
+def drawing(name: str) -> Draw:
+    draw: Draw = getattr(import_module(f"imgsvd.gui.diagrams.{name}"), f"draw_{name}")
+    return draw
 
 
 @dataclass(frozen=True)

@@ -13,16 +13,16 @@ from imgsvd.core.view.viewport import Viewport
 from imgsvd.errors import ArgumentError
 from imgsvd.export import pipeline, slides
 from imgsvd.export.display import Display
-from imgsvd.files.formats import WRITABLE, Format, format_for
+from imgsvd.files.formats import NPZ, WRITABLE, Format, format_for
 from imgsvd.gui import paper
 from imgsvd.gui.diagrams.subject import Subject
-from imgsvd.gui.diagrams.view import Diagram, DiagramView, Draw, sheet_font
+from imgsvd.gui.diagrams.view import Diagram, DiagramView, drawing, sheet_font
 from imgsvd.gui.dialogs.export import ExportDialog
 from imgsvd.gui.dialogs.saving import Make, Saver
 from imgsvd.gui.images import through_map, to_image
 from imgsvd.gui.panel.plot import Plot
 from imgsvd.gui.state.document import Document
-from imgsvd.gui.state.jobs import Job, Lane
+from imgsvd.gui.state.jobs import Job
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.state.snapshot import Snapshot
 from imgsvd.gui.widgets import open_dialog
@@ -30,15 +30,15 @@ from imgsvd.progress import Progress
 from imgsvd.units import format_change, format_look, format_psnr, format_size, sentence
 
 
-class Exporter(Saver):
-    def __init__(self, window: QWidget, document: Document, preferences: Preferences) -> None:
-        super().__init__(window, preferences)
-        self._document, self.copying = document, Lane(self)
-        self.copying.failed.connect(self.failed)
+class Exporter:
+    def __init__(
+        self, window: QWidget, document: Document, saver: Saver, preferences: Preferences
+    ) -> None:
+        self._window, self._document = window, document
+        self._saver, self._preferences = saver, preferences
 
-    def cancel(self) -> None:
-        self.copying.cancel()
-        super().cancel()
+    def export_factors(self) -> None:
+        self.export_picture(NPZ)
 
     def export_picture(self, format: Format | None = None) -> None:
         dialog = ExportDialog(self._window, Snapshot.of(self._document), self._preferences)
@@ -67,7 +67,7 @@ class Exporter(Saver):
         origin = snapshot.picture.origin
         modified = origin.modified if origin and target.metadata == "all" else None
         kinds = {format.name: format.extensions[0]}
-        self._ask_where(
+        self._saver.ask_where(
             snapshot, ending, kinds, _with_path(make), dialog, others, modified
         ).accepted.connect(dialog.accept)
 
@@ -78,7 +78,7 @@ class Exporter(Saver):
             exact = snapshot.decomposition(progress)
             return slides.animation(exact, snapshot.levels, path.suffix.lower(), progress), ""
 
-        self._ask_where(
+        self._saver.ask_where(
             snapshot, "sweep", {"Animated WebP": ".webp", "Animated GIF": ".gif"}, _with_path(make)
         )
 
@@ -97,7 +97,7 @@ class Exporter(Saver):
         try:
             ranks = _parse_ranks(text, snapshot.highest_rank)
         except ArgumentError as error:
-            self.failed.emit(str(error))
+            self._saver.failed.emit(str(error))
             return
 
         def make(_: Path, progress: Progress) -> tuple[bytes, str]:
@@ -105,7 +105,7 @@ class Exporter(Saver):
                 snapshot.decomposition(progress), ranks, snapshot.levels, progress
             ), ""
 
-        self._ask_where(snapshot, "ranks", {"PNG": ".png"}, _with_path(make))
+        self._saver.ask_where(snapshot, "ranks", {"PNG": ".png"}, _with_path(make))
 
     def export_spectrum(self) -> None:
         snapshot = Snapshot.of(self._document)
@@ -113,7 +113,7 @@ class Exporter(Saver):
         def make(_: Path, progress: Progress) -> tuple[bytes, str]:
             return slides.spectrum_csv(snapshot.decomposition(progress)), ""
 
-        self._ask_where(snapshot, "spectrum", {"CSV": ".csv"}, _with_path(make))
+        self._saver.ask_where(snapshot, "spectrum", {"CSV": ".csv"}, _with_path(make))
 
     def export_plots(self, tab: QWidget) -> None:
         def maker_for(path: Path) -> Make:
@@ -121,9 +121,9 @@ class Exporter(Saver):
             data = paper.plots_file([*tab.findChildren(DiagramView), *plots], path.suffix.lower())
             return lambda _: (data, "")
 
-        self._ask_where(Snapshot.of(self._document), "plots", paper.KINDS, maker_for)
+        self._saver.ask_where(Snapshot.of(self._document), "plots", paper.KINDS, maker_for)
 
-    def export_diagram(self, draw: Draw, name: str) -> None:
+    def export_diagram(self, name: str) -> None:
         snapshot, font = Snapshot.of(self._document), sheet_font(self._window)
         subject = Subject.of(self._document.state)
         assert subject is not None
@@ -140,9 +140,9 @@ class Exporter(Saver):
                 channel=channel,
                 status="",
             )
-            return paper.diagram_file(Diagram(draw, final), font, path.suffix.lower()), ""
+            return paper.diagram_file(Diagram(drawing(name), final), font, path.suffix.lower()), ""
 
-        self._ask_where(snapshot, name, paper.KINDS, _with_path(make))
+        self._saver.ask_where(snapshot, name, paper.KINDS, _with_path(make))
 
     def copy_picture(self) -> None:
         snapshot = Snapshot.of(self._document)
@@ -155,9 +155,9 @@ class Exporter(Saver):
 
         def put(image: QImage) -> None:
             QGuiApplication.clipboard().setImage(image)
-            self.done.emit("Copied the picture as shown.")
+            self._saver.done.emit("Copied the picture as shown.")
 
-        self.copying.start(work, put, "Copying")
+        self._saver.copying.start(work, put, "Copying")
 
 
 def _with_path(make: Callable[[Path, Progress], tuple[bytes, str]]) -> Callable[[Path], Make]:

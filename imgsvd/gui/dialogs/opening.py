@@ -1,22 +1,31 @@
 """Everything that comes into the window: files, samples, drops and the clipboard."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from imgsvd.files.formats import readable_extensions
-from imgsvd.files.reading import decode, read, read_as_stack, read_file
-from imgsvd.gui.dialogs.batch import BatchDialog
+from imgsvd.gui.deferred import load_modules
 from imgsvd.gui.images import to_array
 from imgsvd.gui.samples import SAMPLES
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.widgets import open_dialog
+from imgsvd.picture import Picture
+
+if TYPE_CHECKING:
+    from imgsvd.gui.dialogs.batch import BatchDialog
+
+
+def _read_file(path: str | os.PathLike[str], on_first: Callable[[Picture], None]) -> Picture:
+    from imgsvd.files.reading import read_file
+
+    return read_file(path, on_first)
 
 
 class Opener(QObject):
@@ -26,10 +35,11 @@ class Opener(QObject):
     def __init__(self, window: QWidget, document: Document, preferences: Preferences) -> None:
         super().__init__(window)
         self._window, self._document, self._preferences = window, document, preferences
+        self.batches: list[BatchDialog] = []
         document.reading.failed.connect(self.refused)
 
     def open(self, path: str | os.PathLike[str]) -> None:
-        self._document.open(partial(read_file, path), Path(path).name)
+        self._document.open(partial(_read_file, path), Path(path).name)
 
     def open_sample(self, name: str) -> None:
         sample = SAMPLES[name]
@@ -37,23 +47,36 @@ class Opener(QObject):
             table, labels = sample.table()
             self._document.open(lambda _: table, name, labels, **sample.wishes)
         else:
-            self._document.open(partial(read_file, sample.path), sample.file, **sample.wishes)
+            self._document.open(partial(_read_file, sample.path), sample.file, **sample.wishes)
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """One file is shown. Several, or a folder, make a batch."""
         if len(paths) == 1 and not os.path.isdir(paths[0]):
             self.open(paths[0])
             return
+        load_modules()
+        from imgsvd.gui.dialogs.batch import BatchDialog
+
         dialog = BatchDialog(self._window, paths, self._document.state.target, self._preferences)
+        self.batches.append(dialog)
+        dialog.destroyed.connect(partial(self._forget, dialog))
         dialog.inspected.connect(self.open)
         dialog.stacked.connect(self._open_stack)
         dialog.refused.connect(self.refused)
         dialog.lane.changed.connect(self.batch_changed)
 
+    def _forget(self, dialog: "BatchDialog", _: object = None) -> None:
+        self.batches.remove(dialog)
+
     def _open_stack(self, paths: list[Path]) -> None:
+        from imgsvd.files.reading import read_as_stack
+
         self._document.open(partial(read_as_stack, paths), paths[0].parent.name or "stack")
 
     def ask_for_files(self) -> None:
+        load_modules()
+        from imgsvd.files.formats import readable_extensions
+
         patterns = " ".join(f"*{extension}" for extension in readable_extensions())
         self._ask("Open", QFileDialog.FileMode.ExistingFiles, f"Images ({patterns});;All files (*)")
 
@@ -70,6 +93,9 @@ class Opener(QObject):
         self.take(QGuiApplication.clipboard().mimeData(), "pasted image")
 
     def take(self, offer: QMimeData | None, name: str) -> None:
+        load_modules()
+        from imgsvd.files.reading import decode, read
+
         offer = offer or QMimeData()
         urls = offer.urls()
         if paths := [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]:

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from imgsvd.files.reading import path_of
 from imgsvd.files.saving import Destination
 from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.preferences import Preferences
-from imgsvd.gui.state.snapshot import Snapshot
 from imgsvd.gui.widgets import open_dialog
 from imgsvd.progress import Progress
 from imgsvd.units import format_size
+
+if TYPE_CHECKING:
+    from imgsvd.gui.state.snapshot import Snapshot
 
 Make = Callable[[Progress], tuple[bytes, str]]
 """For a worker. Returns a file's bytes, and what to tell the user about it."""
@@ -27,23 +29,25 @@ class Saver(QObject):
         super().__init__(window)
         self._window, self._preferences = window, preferences
         self._queue: list[tuple[Callable[[Job], str], Path]] = []
-        self.saving = Lane(self)
+        self.saving, self.copying = Lane(self), Lane(self)
         self.saving.changed.connect(self._save_next, Qt.ConnectionType.QueuedConnection)
-        self.saving.failed.connect(self.failed)
+        for lane in (self.saving, self.copying):
+            lane.failed.connect(self.failed)
 
     @property
     def is_saving(self) -> bool:
         return self.saving.is_busy or bool(self._queue)
 
     def cancel(self) -> None:
+        self.copying.cancel()
         if self.is_saving:
             self.failed.emit("Saving was cancelled.")
             self._queue.clear()
             self.saving.cancel()
 
-    def _ask_where(
+    def ask_where(
         self,
-        snapshot: Snapshot,
+        snapshot: "Snapshot",
         ending: str,
         kinds: dict[str, str],
         maker_for: Callable[[Path], Make],
@@ -73,6 +77,8 @@ class Saver(QObject):
             make = maker_for(path)
 
             def work(job: Job) -> str:
+                from imgsvd.files.reading import path_of
+
                 place = Destination(path, overwrite=is_confirmed, source=path_of(snapshot.picture))
                 data, summary = make(job.progress)
                 job.progress(1)

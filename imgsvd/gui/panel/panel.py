@@ -1,20 +1,28 @@
 """The side panel: the choice of method and colour, the figures, and the tabs."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSizePolicy, QTabWidget, QWidget
 
 from imgsvd.core.methods import METHODS
-from imgsvd.gui.panel.components_tab import ComponentsTab
+from imgsvd.gui.deferred import Deferred
 from imgsvd.gui.panel.figures import Figures
-from imgsvd.gui.panel.size_tab import SizeTab
-from imgsvd.gui.panel.spectrum_tab import SpectrumTab
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.file_sizes import Sizes
 from imgsvd.gui.state.state import GREY
 from imgsvd.gui.widgets import check_box, column, combo_box, configure, fill_box, label, row
 
 _COLORS = {"RGB": "rgb", "Principal": "principal", "Grey": GREY}
+
+
+def _tab(index: int, document: Document, sizes: Sizes) -> QWidget:
+    from imgsvd.gui.panel.components_tab import ComponentsTab
+    from imgsvd.gui.panel.size_tab import SizeTab
+    from imgsvd.gui.panel.spectrum_tab import SpectrumTab
+
+    return (SpectrumTab, ComponentsTab, partial(SizeTab, sizes=sizes))[index](document)
 
 
 class Panel(QWidget):
@@ -31,9 +39,8 @@ class Panel(QWidget):
         self.tabs.setMinimumHeight(130)
         self.tabs.tabBar().setDrawBase(False)
         self.tabs.tabBar().setAccessibleName("Plots")
-        self.tabs.addTab(SpectrumTab(document), "Spectrum")
-        self.tabs.addTab(ComponentsTab(document), "Components")
-        self.tabs.addTab(SizeTab(document, sizes), "Size")
+        for index, title in enumerate(("Spectrum", "Components", "Size")):
+            self.tabs.addTab(Deferred(partial(_tab, index, document, sizes)), title)
         self.linear = QAction("Li&near scree plot", self, checkable=True, iconText="Linear")
         self.linear.setToolTip("A scree plot: the leading components on linear axes")
         self._linear_box = check_box(self.linear)

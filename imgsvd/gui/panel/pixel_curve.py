@@ -15,9 +15,7 @@ from imgsvd.picture import Array
 class PixelCurve(Plot):
     def __init__(self, document: Document) -> None:
         super().__init__("Pixel across the frames", "frame", "value")
-        self.setMaximumHeight(150)
         self.setContentsMargins(10, 0, 0, 0)
-        self.hide()
         self._document, self._lane, self._place = document, Lane(self), (0, 0)
         self.original, self.at_rank = (
             self.add(pg.PlotCurveItem(connect="finite")) for _ in range(2)
@@ -28,12 +26,13 @@ class PixelCurve(Plot):
         document.watch(self._show_picture, "picture")
         document.watch(self._ask_soon, "rank", "spans_frames", "is_final")
         document.watch(throttled(self, self._show_frame, 40), "frame")
+        self._show_picture()
+        self._show_frame()
 
     def _show_picture(self) -> None:
         picture = self._document.state.picture
         self._lane.cancel()
         self.item.hide()
-        self.setVisible(bool(picture and picture.stack))
         if picture:
             self.show_pixel(picture.height // 2, picture.width // 2)
 

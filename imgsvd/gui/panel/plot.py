@@ -38,6 +38,7 @@ class Plot(QWidget):
     def __init__(self, name: str, bottom: str, left: str) -> None:
         super().__init__(accessibleName=name)
         self.belongs_in_figure = True
+        self._style: object = self._style_now()
         self.view = pg.PlotWidget(enableMenu=False)
         self.view.setAcceptDrops(False)  # Or it would swallow files dropped on the window.
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -149,7 +150,11 @@ class Plot(QWidget):
             axis.setHeight(room + metrics.height() + 3)
         axis.resizeEvent()  # Only that centres the new title.
 
+    def _style_now(self) -> object:
+        return theme.color("window"), self.font(), theme.stroke_scale()
+
     def restyle(self) -> None:
+        self._style = self._style_now()
         self.view.setBackground(theme.color("window"))
         for side, title in self.titles.items():
             axis = self.item.getAxis(side)
@@ -166,7 +171,8 @@ class Plot(QWidget):
         self.restyled.emit()
 
     def event(self, event: QEvent) -> bool:
-        if event.type() in _RESTYLED_AFTER and self.layout() is not None:
+        # Qt announces a change at every step of building a window, and restyling is slow.
+        if event.type() in _RESTYLED_AFTER and self.layout() and self._style != self._style_now():
             self.restyle()
         return super().event(event)
 

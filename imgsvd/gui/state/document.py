@@ -15,8 +15,8 @@ from imgsvd.core.filling import filled
 from imgsvd.core.grey import in_grey
 from imgsvd.core.methods import METHODS, PCA, STACK, SVD
 from imgsvd.core.view.values import is_matrix, is_table
-from imgsvd.files.formats.palettes import is_black_and_white
-from imgsvd.gui.state.jobs import Lane
+from imgsvd.gui.deferred import load_modules
+from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.state import GREY, Asked, Choice, Labels, Phase, State
 from imgsvd.gui.state.vectors import Vectors
 from imgsvd.picture import Picture
@@ -82,12 +82,13 @@ class Document(QObject):
     ) -> None:
         """Nothing changes until `read` has succeeded. It may hand a first frame to its argument."""
         show_first = self.first_frame_read.emit
+
+        def work(job: Job) -> Picture:
+            load_modules()
+            return _with_levels(read(lambda first: job.post(show_first, _with_levels(first))))
+
         self._asked_while_reading = False
-        self.reading.start(
-            lambda job: _with_levels(read(lambda first: job.post(show_first, _with_levels(first)))),
-            partial(self._adopt, name, labels or Labels(), wishes),
-            "Opening",
-        )
+        self.reading.start(work, partial(self._adopt, name, labels or Labels(), wishes), "Opening")
         self.stop_analysing()
 
     def _adopt(self, name: str, labels: Labels, wishes: dict[str, Any], picture: Picture) -> None:
@@ -242,6 +243,8 @@ class Document(QObject):
 
 def _usual_method(picture: Picture) -> str:
     """Grey and many-band data share components. Pages and animations are looked at one by one."""
+    from imgsvd.files.formats.palettes import is_black_and_white
+
     if is_table(picture):
         return PCA.name
     is_data = picture.stack and picture.channels == 1 and not picture.stack.arrangement.durations

@@ -5,7 +5,6 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from imgsvd.core.across_frames import frame_pixels
-from imgsvd.export.look import look
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Job, Lane
 
@@ -37,6 +36,8 @@ class RankLook(QObject):
         frame = self._document.state.asked.frame
 
         def work(job: Job) -> float:
+            from imgsvd.export.look import look
+
             original = shown.picture.frame(frame)
             return look(
                 original, replace(original, pixels=frame_pixels(shown, rank, frame, job.progress))

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.methods import METHODS, SVD
 from imgsvd.core.view.packing import Levels
 from imgsvd.core.view.values import is_matrix, is_table
-from imgsvd.export.target import Target
 from imgsvd.lazy import lazy
 from imgsvd.picture import Picture
+
+if TYPE_CHECKING:
+    from imgsvd.export.target import Target
 
 _LARGE_PICTURE, _LARGE_PICTURE_RANK = 50_000_000, 1024
 GREY = "grey"
@@ -192,8 +195,10 @@ class State:
         return min(self.asked.rank or max(1, min(usual, highest // 4)), highest)
 
     @property
-    def target(self) -> Target:
+    def target(self) -> "Target":
         """The picture that the window will settle on, even if it is not there yet."""
+        from imgsvd.export.target import Target
+
         asked, rank, energy = self.asked, None, None
         if self.is_final:
             rank = self.rank

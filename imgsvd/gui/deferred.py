@@ -1,0 +1,61 @@
+"""What the window starts without, so that it is on screen sooner.
+
+The modules named here are imported inside the functions that use them, after `load_modules`.
+"""
+
+import threading
+from collections.abc import Callable
+from importlib import import_module
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from imgsvd.gui.fitting import tab_in_reading_order
+from imgsvd.gui.widgets import column
+from imgsvd.lazy import lazy
+
+_MODULES = (
+    "dialogs.batch",
+    "dialogs.exporter",
+    "diagrams.factors",
+    "diagrams.layers",
+    "diagrams.points",
+    "panel.components_tab",
+    "panel.pixel_curve",
+    "panel.size_tab",
+    "panel.spectrum_tab",
+)
+# Two threads that import into one package can each wait for the other.
+_loading = threading.Lock()
+
+
+def load_modules() -> None:
+    """For any thread. Whatever opens a picture calls it first."""
+    with _loading:
+        for name in _MODULES:
+            import_module(f"imgsvd.gui.{name}")
+
+
+def load_solver() -> None:
+    load_modules()
+    import_module("imgsvd.core.lapack")
+
+
+class Deferred(QWidget):
+    """Stands in for a widget until it is first shown."""
+
+    def __init__(self, make: Callable[[], QWidget]) -> None:
+        super().__init__()
+        self._make, self._column = make, column()
+        self.setLayout(self._column)
+
+    @lazy
+    def content(self) -> QWidget:
+        load_modules()
+        self._column.addWidget(content := self._make())
+        content.show()
+        tab_in_reading_order(self.window())
+        return content
+
+    def showEvent(self, event: QShowEvent) -> None:
+        _ = self.content
