@@ -3,10 +3,13 @@
 The modules named here are imported inside the functions that use them, after `load_modules`.
 """
 
+import gc
 import threading
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -32,13 +35,27 @@ _loading = threading.Lock()
 def load_modules() -> None:
     """For any thread. Whatever opens a picture calls it first."""
     with _loading:
-        for name in _MODULES:
-            import_module(f"imgsvd.gui.{name}")
+        _load_once()
+
+
+@cache
+def _load_once() -> None:
+    for name in _MODULES:
+        import_module(f"imgsvd.gui.{name}")
+    # A full collection over the libraries' objects would be a visible stall.
+    gc.freeze()
 
 
 def load_solver() -> None:
     load_modules()
     import_module("imgsvd.core.lapack")
+
+
+def one_a_turn(owner: QObject, *steps: Callable[[], object]) -> None:
+    """Let the window breathe between slow steps."""
+    if steps:
+        steps[0]()
+        QTimer.singleShot(6, owner, lambda: one_a_turn(owner, *steps[1:]))
 
 
 class Deferred(QWidget):
@@ -58,4 +75,7 @@ class Deferred(QWidget):
         return content
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.build()
+
+    def build(self) -> None:
         _ = self.content

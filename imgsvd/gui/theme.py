@@ -58,6 +58,10 @@ def color(name: str, alpha: int = 255) -> QColor:
     return paper_color(name, alpha) if _paper_scale else _color(name, alpha, _is_dark)
 
 
+def is_on_paper() -> bool:
+    return bool(_paper_scale)
+
+
 def paper_color(name: str, alpha: int = 255) -> QColor:
     """For any thread."""
     return _color("base" if name == "window" else name, alpha, is_dark=False)

@@ -92,12 +92,15 @@ class MainWindow(QMainWindow):
 
     def _load_the_rest(self) -> None:
         if self.isVisible():
-            self._loading.start(lambda _: load_solver(), lambda _: None)
+            self._loading.start(lambda _: load_solver(), self.document.modules_loaded.emit)
 
     def _connect(self) -> None:
         document, saver = self.document, self.saver
         self.workspace.frame_shown.connect(self.frame_shown)
         self.workspace.canvas.zoom_changed.connect(self.toolbar.show_zoom)
+        document.modules_loaded.connect(
+            self.workspace.get_ready, Qt.ConnectionType.SingleShotConnection
+        )
         document.analysis_finished.connect(self.analysis_finished)
         document.watch(self._show_picture, "source")
         document.first_frame_read.connect(lambda: self._pages.setCurrentWidget(self.workspace))

@@ -12,7 +12,7 @@ from imgsvd.gui.canvas.frames import Scene
 from imgsvd.gui.controls.contrast_bar import ContrastBar
 from imgsvd.gui.controls.frame_bar import FrameBar
 from imgsvd.gui.controls.rank_bar import RankBar
-from imgsvd.gui.deferred import Deferred
+from imgsvd.gui.deferred import Deferred, one_a_turn
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.diagrams.view import DIAGRAMS, DiagramView, drawing
 from imgsvd.gui.fitting import on_event
@@ -61,6 +61,13 @@ class Workspace(QWidget):
         document.first_frame_read.connect(self._show_first_frame)
         document.reading.changed.connect(self._follow_reading)
         sizes.shown_changed.connect(self._show)
+
+    def get_ready(self) -> None:
+        """Do now what would stall the window when the first picture is shown."""
+        from pyqtgraph import PlotItem
+
+        # Qt's classes are set up on first use, which one plot that is thrown away pays for.
+        one_a_turn(self, PlotItem, self.panel.pages[0].build, self.ensurePolished, self.grab)
 
     def _make_pixel_curve(self) -> QWidget:
         from imgsvd.gui.panel.pixel_curve import PixelCurve

@@ -7,13 +7,16 @@ from PySide6.QtTest import QTest
 from imgsvd.export import decompositions, isvd, pixel_formats, sampler
 from imgsvd.export.comparison import Score
 from imgsvd.gui.panel.plot import Plot
-from imgsvd.gui.panel.size_tab import SizeTab
 from tests.pictures import photograph
 
 
+def size_tab(user):
+    return user.window.workspace.panel.pages[2].content
+
+
 def open_tab(user):
-    tab, sizes = user.window.findChild(SizeTab), user.window.sizes
-    user.window.workspace.panel.tabs.setCurrentWidget(tab)
+    tab, sizes = size_tab(user), user.window.sizes
+    user.window.workspace.panel.tabs.setCurrentIndex(2)
     user.wait(lambda: sizes.has_all_curves and sizes.weights[0])
     return tab
 
@@ -71,7 +74,7 @@ def test_a_measurement_has_only_psnr(loaded, deep_file):
 def test_estimates_are_marked_and_refined_with_one_decomposition(
     sampled, monkeypatch, color, solves
 ):
-    sizes, tab, texts = sampled.window.sizes, sampled.window.findChild(SizeTab), []
+    sizes, tab, texts = sampled.window.sizes, size_tab(sampled), []
     for choice in (("svd", color), ("pca", "rgb")):
         sampled.document.choose(*choice)
         sampled.settle()

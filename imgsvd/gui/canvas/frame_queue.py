@@ -16,7 +16,7 @@ class FrameQueue(QObject):
         super().__init__(parent)
         self._maker = FrameMaker()
         self._newest: Request | None = None
-        self._making, self._pooling = Lane(self), Lane(self)
+        self._making, self._pooling = Lane(self, draws=True), Lane(self)
         for lane in (self._making, self._pooling):
             lane.failed.connect(self.failed)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)

@@ -61,7 +61,7 @@ class DiagramView(QWidget):
         self._letters = letters
         self.diagram: Diagram | None = None
         self.sheet: Sheet | None = None
-        self.lane, self._ground = Lane(self), ground
+        self.lane, self._ground = Lane(self, draws=True), ground
         self._memory: Memory = {}
         configure(self, accessibleName=name, mouseTracking=True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)

@@ -39,8 +39,9 @@ class Panel(QWidget):
         self.tabs.setMinimumHeight(130)
         self.tabs.tabBar().setDrawBase(False)
         self.tabs.tabBar().setAccessibleName("Plots")
-        for index, title in enumerate(("Spectrum", "Components", "Size")):
-            self.tabs.addTab(Deferred(partial(_tab, index, document, sizes)), title)
+        self.pages = [Deferred(partial(_tab, index, document, sizes)) for index in range(3)]
+        for page, title in zip(self.pages, ("Spectrum", "Components", "Size"), strict=True):
+            self.tabs.addTab(page, title)
         self.linear = QAction("Li&near scree plot", self, checkable=True, iconText="Linear")
         self.linear.setToolTip("A scree plot: the leading components on linear axes")
         self._linear_box = check_box(self.linear)

@@ -60,6 +60,7 @@ class Plot(QWidget):
         self._readout.setZValue(100)
         self._readout.hide()
         self._legend: Any = None
+        self._listed: object = None
         self.setLayout(column(self.view))
         self.view.viewport().installEventFilter(self)
         self.restyle()
@@ -82,6 +83,10 @@ class Plot(QWidget):
     def set_legend(
         self, entries: Iterable[tuple[Any, str]], corner: tuple[int, int], columns: int = 1
     ) -> None:
+        entries = list(entries)
+        before, self._listed = self._listed, (entries, self._style_now())
+        if before == self._listed:
+            return
         if self._legend is None:
             self._legend = pg.LegendItem(offset=corner, verSpacing=-7, colCount=columns)
             self._legend.setParentItem(self.box)
@@ -139,6 +144,10 @@ class Plot(QWidget):
             self._readout.setPos(point)
 
     def set_title(self, side: str, title: str) -> None:
+        if title != self.titles[side]:
+            self._write_title(side, title)
+
+    def _write_title(self, side: str, title: str) -> None:
         self.titles[side], axis, metrics = title, self.item.getAxis(side), self.fontMetrics()
         axis.label.setFont(self.font())
         axis.setLabel(title)
@@ -161,7 +170,7 @@ class Plot(QWidget):
             axis.setPen(pen("border", 1))
             axis.setTextPen(theme.color("muted"))
             axis.setTickFont(self.font())
-            self.set_title(side, title)
+            self._write_title(side, title)
         for text in self.box.childGroup.childItems():
             if isinstance(text := getattr(text, "label", text), pg.TextItem):
                 text.setFont(self.font())

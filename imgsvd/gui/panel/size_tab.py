@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QPointF, QSignalBlocker, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea
 
@@ -52,13 +52,6 @@ _AXES = {
 }
 
 
-class _ModestPlot(Plot):
-    """A scroll area would rather scroll than give it less than its hint."""
-
-    def sizeHint(self) -> QSize:
-        return self.minimumSizeHint()
-
-
 class SizeTab(QScrollArea):
     """It scrolls where the text is too large for the room, and so cuts nothing off."""
 
@@ -68,7 +61,7 @@ class SizeTab(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._document, self._sizes = document, sizes
-        self._plot = _ModestPlot("Quality against file size", "", self._axis.title)
+        self._plot = Plot("Quality against file size", "", self._axis.title)
         self._curves = {
             name: self._plot.add(pg.PlotDataItem(antialias=True, symbolSize=6), cached=False)
             for name in _STYLES
@@ -114,6 +107,10 @@ class SizeTab(QScrollArea):
             for name, (color, _, mark) in _STYLES.items()
         )
         self._legend.setText("&nbsp; ".join(entries))
+        # On screen the legend stands above the plot, where it covers nothing.
+        listed = self._curves.items() if theme.is_on_paper() else ()
+        self._plot.set_legend(((curve, name) for name, curve in listed), (-1, -1))
+        self._plot.set_title("bottom", "file size" * theme.is_on_paper())
         for line in (self._original, self._level):
             line.setPen(pen("muted", 1, Qt.PenStyle.DashLine))
         self._original.label.setColor(theme.color("muted"))
@@ -134,9 +131,7 @@ class SizeTab(QScrollArea):
         with QSignalBlocker(self._choice):
             self._choice.setCurrentIndex(self._choice.findData(score))
         self._choice.setEnabled(self._sizes.has_look)
-        if self._plot.titles["left"] != self._axis.title:
-            self._plot.titles["left"] = self._axis.title
-            self._plot.restyle()
+        self._plot.set_title("left", self._axis.title)
         for name, (color, symbol, _) in _STYLES.items():
             points = self._sizes.curves.get(name, [])
             places = [self._place(each.bytes, score.of(each)) for each in points]

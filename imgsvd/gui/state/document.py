@@ -28,6 +28,7 @@ _CACHE_BYTES = 1_000_000_000
 
 class Document(QObject):
     analysis_finished = Signal()
+    modules_loaded = Signal(object)
     first_frame_read = Signal(object)
     sample_pointed = Signal(object)
 
@@ -81,10 +82,11 @@ class Document(QObject):
         **wishes: Any,
     ) -> None:
         """Nothing changes until `read` has succeeded. It may hand a first frame to its argument."""
-        show_first = self.first_frame_read.emit
+        show_first, announce = self.first_frame_read.emit, self.modules_loaded.emit
 
         def work(job: Job) -> Picture:
             load_modules()
+            job.post(announce, None)
             return _with_levels(read(lambda first: job.post(show_first, _with_levels(first))))
 
         self._asked_while_reading = False

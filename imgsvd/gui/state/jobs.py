@@ -1,6 +1,8 @@
 """Work off the GUI thread. Only values cross over, and callbacks run on the GUI thread."""
 
 import logging
+import os
+import sys
 import threading
 from collections.abc import Callable
 from functools import cache, partial
@@ -74,8 +76,10 @@ class Lane(QObject):
     changed = Signal()
     failed = Signal(str)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, *, draws: bool = False) -> None:
+        """The worker of a lane that `draws` comes before the others when cores are short."""
         super().__init__(parent)
+        self._draws = draws
         self.title, self.done = "", 0.0
         self._running: Job | None = None
         self._waiting: tuple[Callable[[Job], object], Callable[[Any], object]] | None = None
@@ -114,6 +118,7 @@ class Lane(QObject):
             (work, on_result), self._waiting = self._waiting, None
             job = self._running = Job(self._show_progress, self._is_gone)
             on_end = partial(self._finish, job, on_result)
+            work = work if self._draws else partial(_politely, work)
             threading.Thread(target=job.run, args=(work, on_end), name=self.title).start()
 
     def _finish(self, job: Job, on_result: Callable[[Any], object], outcome: object) -> None:
@@ -129,6 +134,12 @@ class Lane(QObject):
     def _show_progress(self, done: float) -> None:
         self.done = done
         self.changed.emit()
+
+
+def _politely(work: Callable[[Job], object], job: Job) -> object:
+    if sys.platform == "linux":  # Elsewhere it would slow the whole process.
+        os.nice(5)
+    return work(job)
 
 
 def _explained(error: Exception) -> str:
