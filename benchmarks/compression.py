@@ -104,8 +104,8 @@ def pictures_in(folder: Path) -> list[Path]:
 def sizes(images: Path) -> None:
     for name in ("kodak", "photos", "screens"):
         paths = pictures_in(images / name)
-        # On a photograph, naming no method gives the cosine coding.
-        ours = [coding for coding, method in METHODS.items() if method or name == "screens"]
+        # A photograph gets the cosine coding anyway. A screenshot may get a palette or no loss.
+        ours = [each for each, method in METHODS.items() if bool(method) != (name == "screens")]
         rows = [
             [measure, coding, *(f"{size_ratio(paths, coding, p, measure):.2f}" for p in ENCODERS)]
             for measure in POINTS
