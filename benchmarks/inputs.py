@@ -22,6 +22,7 @@ _PUBLIC = {
     LARGE: "large/facade.jpg",
     "12 MP HEIC": "formats/heic/iphone8_rotated.heic",
 }
+_HUGE = {"100 MP": (12248, 8165), "120 MP": (13416, 8944)}
 KINDS = ("3 MP grey", "3 MP alpha", "2.5 MP 16-bit", "30000×200")
 
 
@@ -49,8 +50,8 @@ def path(name):
     elif name == "30000×200":
         bands = np.asarray(_photo("large/facade.jpg"))[1500:2700, :5000].reshape(6, 200, 5000, 3)
         Image.fromarray(np.hstack(bands)).save(file)
-    elif name == "100 MP":
-        pixels = np.array(_photo("large/facade.jpg").resize((12248, 8165)))
+    elif name in _HUGE:
+        pixels = np.array(_photo("large/facade.jpg").resize(_HUGE[name]))
         pixels ^= rng.integers(0, 4, pixels.shape, np.uint8)  # Grain gives it a photograph's rank.
         file = file.with_suffix(".jpg")
         Image.fromarray(pixels).save(file, quality=92)

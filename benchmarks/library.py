@@ -8,6 +8,7 @@ import pillow_heif
 import imgsvd
 from benchmarks import inputs, peers
 from benchmarks.inputs import KINDS, KODAK, LARGE, MEDIUM, PHONE, SMALL
+from benchmarks.solvers import every_component
 from benchmarks.timing import compare, heading
 
 
@@ -28,7 +29,7 @@ def decomposing():
         rivals = {"numpy float64": partial(peers.numpy_svd, picture.pixels)}
         if not picture.is_deep:
             rivals["scipy float32"] = partial(peers.scipy_svd, picture.pixels)
-        compare("exact SVD", name, partial(imgsvd.decompose, picture), rivals)
+        compare("exact SVD", name, partial(every_component, picture), rivals)
     for name in (KODAK, PHONE, LARGE):
         picture = imgsvd.read(inputs.path(name))
         rivals = {"scikit-learn randomized": partial(peers.randomized_svd, picture.pixels)}
@@ -57,7 +58,7 @@ def components():
         compare(
             f"patch, {color}", PHONE, partial(imgsvd.decompose, picture, "patch", color), rivals
         )
-    compare("pca", PHONE, partial(imgsvd.decompose, picture, "pca"))
+    compare("pca", PHONE, partial(every_component, picture, "pca"))
     table = np.random.default_rng(0).normal(size=(1_000_000, 100))
     rivals = {"scikit-learn": partial(PCA().fit, table)}
     compare("`pca`", "1,000,000×100", partial(imgsvd.pca, table), rivals)

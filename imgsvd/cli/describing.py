@@ -5,14 +5,18 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from imgsvd.core.methods import SVD
 from imgsvd.errors import ImgsvdError
 from imgsvd.export.decompositions import Decompositions
 from imgsvd.export.target import Target
 from imgsvd.files.formats import ISVD
 from imgsvd.files.reading import identify, read
+from imgsvd.picture import Picture
 from imgsvd.progress import unwatched
 from imgsvd.units import format_size
 
+# The time of a whole spectrum grows with the cube of the shorter side.
+_LONGEST_EXACT_SIDE = 4500
 # The hardest first, so that one decomposition mostly serves them all.
 _TARGETS = {
     "40 dB": Target(psnr=40),
@@ -29,8 +33,7 @@ def describe(path: Path, frame: int | None, frame_axis: int | None) -> dict[str,
         return _header(path)
     picture = read(path, frame, frame_axis)
     assert picture.origin is not None
-    ranks = Decompositions(picture.frame(0), Target(), None, unwatched)
-    needed = {name: ranks.named_by(target) for name, target in _TARGETS.items()}
+    needed, estimated = _ranks(picture.frame(0))
     return {
         "path": path,
         "format": picture.origin.format,
@@ -45,10 +48,26 @@ def describe(path: Path, frame: int | None, frame_axis: int | None) -> dict[str,
         "has_profile": picture.icc is not None,
         "has_location": picture.had_location,
         "peak": picture.peak,
-        "max_rank": ranks.full,
+        "max_rank": SVD.layout.full_rank(picture),
         "ranks": dict(reversed(needed.items())),
+        "estimated": estimated[::-1],
         "notes": picture.notes,
     }
+
+
+def _ranks(picture: Picture) -> tuple[dict[str, int], list[str]]:
+    """The rank for each target, and the targets whose rank is an estimate."""
+    if SVD.layout.full_rank(picture) <= _LONGEST_EXACT_SIDE:
+        source = Decompositions(picture, Target(), None, unwatched)
+        return {name: source.named_by(target) for name, target in _TARGETS.items()}, []
+    from imgsvd.core.estimates import estimate_spectrum  # Importing scipy is slow.
+
+    spectrum, exact_rank = estimate_spectrum(picture)
+    ranks = {
+        name: spectrum.rank_for(energy=target.energy, psnr=target.psnr)
+        for name, target in _TARGETS.items()
+    }
+    return ranks, [name for name, rank in ranks.items() if rank > exact_rank]
 
 
 def _header(path: Path) -> dict[str, Any]:
@@ -65,11 +84,13 @@ def _header(path: Path) -> dict[str, Any]:
 def as_lines(facts: dict[str, Any]) -> Iterator[str]:
     for name, value in facts.items():
         if name == "ranks":
-            yield from (f"{f'rank for {target}':<24}{rank}" for target, rank in value.items())
+            for target, rank in value.items():
+                mark = " (estimate)" if target in facts["estimated"] else ""
+                yield f"{f'rank for {target}':<24}{rank}{mark}"
         elif name == "notes":
             yield from (f"{'note':<24}{note}" for note in value)
         elif name == "bytes":
             yield f"{'size':<24}{format_size(value)}"
-        else:
+        elif name != "estimated":
             text = ("no", "yes")[value] if isinstance(value, bool) else value
             yield f"{name.replace('_', ' '):<24}{'none' if text is None else text}"

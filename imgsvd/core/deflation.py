@@ -11,13 +11,15 @@ import numpy as np
 
 from imgsvd.core import krylov
 from imgsvd.core.factors import Factors
+from imgsvd.core.lapack import aligned_zeros
 from imgsvd.core.parallel import in_threads, strips
 from imgsvd.core.projection import best_within, remainder, squared_sum, subtract_product
 from imgsvd.picture import Array
 from imgsvd.progress import Progress
 
-# float64 has digits to spare, and needs only an offset and the like taken out.
-_BLOCK = {"float32": 32, "float64": 8}
+# The Krylov block, its steps, and how far above the block's end a component is sure to have
+# converged by then. float64 has digits to spare, and needs only an offset or a steep fall removed.
+_SEARCH = {"float32": (32, 4, 2), "float64": (16, 2, 100)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +28,13 @@ class Deflated:
 
     top: Factors
     rest: Array
+    total: float
+    """The squared sum of `rest`."""
 
     def gram(self, progress: Progress) -> Array:
         """The lower triangle of `rest @ rest.T`, in which `top` has negative eigenvalues."""
         rest, size = self.rest, len(self.rest)
-        gram = np.zeros((size, size), rest.dtype)
+        gram = aligned_zeros(size, size, rest.dtype)
         runs = strips(size, min(size // 128 * 16 + 16, 512))
 
         def multiply(rows: slice) -> None:
@@ -54,17 +58,17 @@ class Deflated:
             return 0.0
         others = slice(len(self.top.values), None)
         factors = Factors(kept.values[others], *kept.sides(others), "right")
-        return remainder(self.rest, factors, squared_sum(self.rest))
+        return remainder(self.rest, factors, self.total)
 
 
 def deflate(matrix: Array, progress: Progress) -> Deflated:
     """Overwrites `matrix` with the rest."""
-    block = _BLOCK[matrix.dtype.name]
-    *_, (subspace, projected) = islice(krylov.subspaces(matrix, block), 5)
+    block, steps, gap = _SEARCH[matrix.dtype.name]
+    *_, (subspace, projected) = islice(krylov.subspaces(matrix, block), steps)
     progress(0.7)
     found = best_within(subspace, projected, block)
-    # Only components well above the end of the block are sure to have converged.
-    floor = max(2 * found.values[-1], 1e-4 * found.values[0])
+    floor = max(gap * found.values[-1], 1e-4 * found.values[0])
     top = found.truncated(int(np.sum(found.values > floor)))
-    subtract_product(matrix, top.left, top.right)
-    return Deflated(top, matrix)
+    if len(top.values):
+        subtract_product(matrix, top.left, top.right)
+    return Deflated(top, matrix, squared_sum(matrix))

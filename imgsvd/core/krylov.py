@@ -27,13 +27,13 @@ def leading(matrix: Array, count: int, block: int, rough: bool, progress: Progre
         remainders.append(max(total - float(np.sum(factors.values**2)), 1e-300))
         # A remainder within rounding of the total says nothing about convergence.
         is_measurable = remainders[-1] > 30 * np.finfo(matrix.dtype).eps * total
-        if factors.values[-1] == 0 or (is_measurable and _decibels_to_come(remainders) < 0.011):
+        if factors.values[-1] == 0 or (is_measurable and decibels_to_come(remainders) < 0.011):
             break
     is_exact = factors.values[-1] == 0
     return replace(factors, remainder=0.0 if is_exact else remainder(matrix, factors, total))
 
 
-def _decibels_to_come(remainders: list[float]) -> float:
+def decibels_to_come(remainders: list[float]) -> float:
     """The sum of all further gains, taking them to fall as fast as the last two did."""
     if len(remainders) < 3:
         return np.inf
@@ -49,19 +49,19 @@ def subspaces(matrix: Array, block: int) -> Iterator[tuple[Array, Array]]:
     newest = np.random.default_rng(0).random((block, columns), np.float32) - np.float32(0.5)
     while True:
         largest = np.abs(newest).max(axis=1, keepdims=True)
-        directions = _times(newest / np.where(largest > 0, largest, 1), matrix.T)
-        added = _orthonormal_to(subspace, directions)
-        newest = _times(added, matrix)
+        directions = times(newest / np.where(largest > 0, largest, 1), matrix.T)
+        added = orthonormal_to(subspace, directions)
+        newest = times(added, matrix)
         subspace, projected = np.concatenate([subspace, added]), np.concatenate([projected, newest])
         yield subspace, projected
 
 
-def _times(rows: Array, matrix: Array) -> Array:
+def times(rows: Array, matrix: Array) -> Array:
     """`rows @ matrix`, in the order that lets BLAS read the large matrix straight through."""
     return np.asarray(rows @ matrix if matrix.flags.c_contiguous else (matrix.T @ rows.T).T)
 
 
-def _orthonormal_to(subspace: Array, directions: Array) -> Array:
+def orthonormal_to(subspace: Array, directions: Array) -> Array:
     """Orthonormal rows that extend `subspace` to span `directions` too."""
     norms = np.sqrt(squared_norms(directions))[:, None]
     rows: Array = directions / np.where(norms > 0, norms, 1).astype(directions.dtype)

@@ -50,46 +50,63 @@ def _by_reference(value: str | Array) -> object:
     return value.ctypes.data_as(ctypes.c_void_p)
 
 
-class Tridiagonal:
-    """A symmetric matrix, given by its lower triangle, reduced by reflections. Overwrites it."""
+def aligned_zeros(rows: int, columns: int, dtype: np.dtype[np.floating]) -> Array:
+    """A matrix whose rows each start a cache line, which LAPACK reads a tenth faster."""
+    line = 64 // dtype.itemsize
+    stride = -(-columns // line) * line
+    room = np.zeros(rows * stride + line, dtype)
+    start = -room.ctypes.data // dtype.itemsize % line
+    return room[start : start + rows * stride].reshape(rows, stride)[:, :columns]
 
-    def __init__(self, symmetric: Array) -> None:
-        symmetric = np.ascontiguousarray(symmetric)
-        n, dtype = len(symmetric), symmetric.dtype
-        self._kind = {"float32": "s", "float64": "d"}[dtype.name]
-        self._bands, scales = np.zeros((2, n), dtype), np.zeros(n, dtype)
-        work, status = np.empty(n * _PANEL, dtype), np.zeros(1, integer_type())
-        outputs = (*self._bands, scales, work, work.size, status)
-        _call(self._kind + "sytrd", "U", n, symmetric, n, *outputs)
 
+def _stride(matrix: Array) -> int:
+    return int(matrix.strides[0] // matrix.itemsize)
+
+
+def _kind(array: Array) -> str:
+    return {"float32": "s", "float64": "d"}[array.dtype.name]
+
+
+class Reflections:
+    """Those that made a symmetric matrix tridiagonal, copied out of it in blocks."""
+
+    def __init__(self, reduced: Array, scales: Array) -> None:
         # LAPACK's columns are numpy's rows: reflector i is the first i + 1 numbers of row i + 1.
-        self._reflectors: list[tuple[Array, Array]] = []
-        for block in strips(n - 1, _REFLECTOR_BLOCK):
-            rows = symmetric[block.start + 1 : block.stop + 1, : block.stop].copy()
+        self._blocks: list[tuple[Array, Array]] = []
+        for block in strips(len(reduced) - 1, _REFLECTOR_BLOCK):
+            rows = reduced[block.start + 1 : block.stop + 1, : block.stop].copy()
             count, length = rows.shape
-            triangle = np.zeros((count, count), dtype)
+            triangle = np.zeros((count, count), rows.dtype)
             arrays = (rows, length, scales[block], triangle, count)
-            _call(self._kind + "larft", "B", "C", length, count, *arrays)
-            self._reflectors.append((rows, triangle))
-        self.nbytes = sum(rows.nbytes + triangle.nbytes for rows, triangle in self._reflectors)
+            _call(_kind(rows) + "larft", "B", "C", length, count, *arrays)
+            self._blocks.append((rows, triangle))
+        self.nbytes = sum(rows.nbytes + triangle.nbytes for rows, triangle in self._blocks)
 
-    def eigenpairs(self) -> tuple[Array, Array]:
-        """The eigenvalues, ascending, and as rows the vectors that `transform_back` takes."""
-        diagonal, beside = self._bands.copy()
-        n, dtype = len(diagonal), diagonal.dtype
-        vectors, status = np.empty((n, n), dtype), np.zeros(1, integer_type())
-        work, indices = np.empty(1 + 4 * n + n * n, dtype), np.empty(3 + 5 * n, integer_type())
-        workspace = (work, work.size, indices, indices.size)
-        _call(self._kind + "stedc", "I", n, diagonal, beside, vectors, n, *workspace, status)
-        if status[0]:
-            raise np.linalg.LinAlgError("the eigenvalues did not converge")
-        return diagonal.astype(np.float64), vectors
-
-    def transform_back(self, vectors: Array) -> None:
-        """Make contiguous rows of `eigenpairs` eigenvectors of the symmetric matrix, in place."""
-        wanted, n = vectors.shape
+    def undo(self, vectors: Array) -> None:
+        """Turn the tridiagonal matrix's eigenvectors into the symmetric one's, in place."""
+        wanted = len(vectors)
         work = np.empty(wanted * _REFLECTOR_BLOCK, vectors.dtype)
-        for rows, triangle in self._reflectors:
+        for rows, triangle in self._blocks:
             count, length = rows.shape
-            arrays = (rows, length, triangle, count, vectors, n, work, wanted)
-            _call(self._kind + "larfb", *"LNBC", length, wanted, count, *arrays)
+            arrays = (rows, length, triangle, count, vectors, _stride(vectors), work, wanted)
+            _call(_kind(rows) + "larfb", *"LNBC", length, wanted, count, *arrays)
+
+
+def eigenpairs(symmetric: Array) -> tuple[Array, Array, Reflections]:
+    """The eigenvalues, descending, with rows that the reflections turn into their vectors.
+
+    It reads the lower triangle of `symmetric`, whose rows are contiguous, and overwrites it.
+    """
+    n, dtype, status = len(symmetric), symmetric.dtype, np.zeros(1, integer_type())
+    matrix = symmetric, _stride(symmetric)
+    diagonal, beside, scales = bands = np.zeros((3, n), dtype)
+    work = aligned_zeros(1, n * _PANEL, dtype)
+    _call(_kind(symmetric) + "sytrd", "U", n, *matrix, *bands, work, work.size, status)
+    reflections = Reflections(symmetric, scales)
+
+    work, indices = np.empty(1 + 4 * n + n * n, dtype), np.empty(3 + 5 * n, integer_type())
+    arrays = (*matrix, work, work.size, indices, indices.size, status)
+    _call(_kind(symmetric) + "stedc", "I", n, diagonal, beside, *arrays)
+    if status[0]:
+        raise np.linalg.LinAlgError("the eigenvalues did not converge")
+    return diagonal[::-1].astype(np.float64), symmetric[::-1], reflections

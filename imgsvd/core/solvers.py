@@ -4,12 +4,14 @@ Every route finds an orthonormal basis along the shorter side and projects the m
 8-bit channels arrive as float32 and deeper ones as float64.
 """
 
+from collections.abc import Callable
+
 from imgsvd.core import krylov
 from imgsvd.core.factors import Factors
-from imgsvd.core.parallel import CORES, side_by_side
+from imgsvd.core.parallel import CORES, Result, side_by_side
 from imgsvd.core.projection import ordered, small_basis
 from imgsvd.picture import Array
-from imgsvd.progress import Progress
+from imgsvd.progress import Progress, stage
 
 _SMALL_SIDE = {"float32": 900, "float64": 160}
 
@@ -25,8 +27,30 @@ def solve(
     if first.shape[0] > first.shape[1]:
         wide = [matrix.T for matrix in matrices]
         return [factors.transposed() for factors in solve(wide, count, progress, rough=rough)]
-    # A thread a channel beats BLAS's own threads, unless cores abound.
-    threads = 1 if CORES >= 6 and first.size > 3_000_000 else len(matrices)
+    if (
+        len(first) > _SMALL_SIDE[first.dtype.name]
+        and not rough
+        and _suits_lanczos(len(first), count)
+    ):
+        from imgsvd.core import lanczos  # Importing scipy takes longer than a small solve.
+
+        tried = _each(lambda matrix, tell: lanczos.leading(matrix, count, tell), matrices, progress)
+        left = [matrix for matrix, factors in zip(matrices, tried, strict=True) if not factors]
+        others = iter(_solve_surely(left, count, stage(progress, 1, 1), rough) if left else [])
+        return [factors or next(others) for factors in tried]
+    return _solve_surely(matrices, count, progress, rough)
+
+
+def _suits_lanczos(side: int, count: int) -> bool:
+    """For fewer components the Gram matrix does not pay. For more, a whole solve is quicker."""
+    return max(128, side // 18) < count <= side // 4
+
+
+def _solve_surely(
+    matrices: list[Array], count: int, progress: Progress, rough: bool
+) -> list[Factors]:
+    """The routes that serve any spectrum."""
+    side = len(matrices[0])
     block = -(-(count + max(10, count // 12)) // 16) * 16  # BLAS kernels are 16 wide.
 
     def leading(matrix: Array, tell: Progress) -> Factors:
@@ -36,10 +60,21 @@ def solve(
         basis = small_basis(matrix)
         return ordered(basis, basis @ matrix).truncated(count)
 
-    if 6 * block <= len(first):
-        return side_by_side(leading, matrices, progress, threads)
-    if len(first) <= _SMALL_SIDE[first.dtype.name]:
-        return side_by_side(small, matrices, progress, threads)
-    from imgsvd.core import spectrum  # Importing scipy takes longer than a small solve.
+    if 6 * block <= side:
+        return _each(leading, matrices, progress)
+    if side <= _SMALL_SIDE[matrices[0].dtype.name]:
+        return _each(small, matrices, progress)
+    from imgsvd.core import spectrum
 
     return spectrum.solve(matrices, count, progress)
+
+
+def _each(
+    work: Callable[[Array, Progress], Result], matrices: list[Array], progress: Progress
+) -> list[Result]:
+    return side_by_side(work, matrices, progress, channel_threads(len(matrices), matrices[0].size))
+
+
+def channel_threads(channels: int, pixels: int) -> int:
+    """A thread a channel beats BLAS's own threads, unless cores abound."""
+    return 1 if CORES >= 6 and pixels > 3_000_000 else channels

@@ -4,10 +4,11 @@ The values are the roots of the Gram matrix's eigenvalues. Where those are too s
 the vectors are computed at once, and the values are the norms of the projections.
 """
 
+import itertools
+import threading
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
@@ -22,29 +23,37 @@ from imgsvd.progress import Progress, stage
 
 _FIRST_EDGES = (112, 208)
 _BLOCK = 320
+# How far a value may be off, as a share of the largest.
+_TOLERANCE = {"float32": 5e-6, "float64": 1e-11}
 
 
 def solve(matrices: list[Array], count: int, progress: Progress) -> list[Factors]:
     """The leading `count` components of wide matrices of one shape. Keeps the matrices."""
     channels = len(matrices)
+    # BLAS's threads wait for each other at every row of a reduction. Unless cores abound, one
+    # busy core would make that many times slower than a single thread.
+    is_roomy = max(3, 2 * channels) <= CORES
+    multiplying, finished = threading.Lock(), itertools.count(1)
     with single_threaded_blas():
         parts = side_by_side(deflate, matrices, stage(progress, 0, 0.1), channels)
-        grams = side_by_side(Deflated.gram, parts, stage(progress, 0.1, 0.3), 1)
-    # BLAS's threads wait for each other at every row. Unless cores abound, one busy core would
-    # make that many times slower than one thread.
-    is_roomy = max(3, 2 * channels) <= CORES
+        # All cores share the first product, and the others follow one by one. So the reductions
+        # start at different times, and fight less for the processor's cache.
+        grams = {parts[0]: parts[0].gram(stage(progress, 0.1, 0.15))}
+
+    def analyse(part: Deflated, tell: Progress) -> _Solution:
+        if part not in grams:
+            with multiplying:
+                grams[part] = part.gram(stage(tell, 0, 0.2))
+        solution = _Solution(part, *lapack.eigenpairs(grams.pop(part)))
+        # A core that would wait for the other channels goes ahead. All share the last one's blocks.
+        if next(finished) < channels:
+            compute(solution.needed_now(count), stage(tell, 1, 1))
+        return solution
+
     with nullcontext() if is_roomy else single_threaded_blas():
-        reduced = side_by_side(
-            lambda gram, _: lapack.Tridiagonal(gram),
-            grams,
-            stage(progress, 0.3, 0.8),
-            1 if is_roomy else channels,
-        )
-    del grams
+        threads = 1 if is_roomy else channels
+        solutions = side_by_side(analyse, parts, stage(progress, 0.15, 0.9), threads)
     with single_threaded_blas():
-        solutions = in_threads(
-            lambda pair: _Solution(*pair), zip(parts, reduced, strict=True), channels
-        )
         needed = [each.needed_now(count) for each in solutions]
         compute([block for blocks in needed for block in blocks], stage(progress, 0.9, 1))
         return in_threads(lambda each: each.factors(count), solutions, channels)
@@ -53,36 +62,34 @@ def solve(matrices: list[Array], count: int, progress: Progress) -> list[Factors
 class _Solution:
     """One matrix's eigenvalues, and room for its vectors."""
 
-    def __init__(self, part: Deflated, reduced: lapack.Tridiagonal) -> None:
+    def __init__(
+        self, part: Deflated, squares: Array, vectors: Array, reflections: lapack.Reflections
+    ) -> None:
         self._part, top, rest = part, part.top, part.rest
         size, taken = len(rest), len(top.values)
-        squares, vectors = reduced.eigenpairs()
         self._noise = float(np.finfo(rest.dtype).eps * np.abs(squares).max())
-        self._values = np.append(top.values, np.sqrt(np.maximum(squares[taken:][::-1], 0)))
+        self._values = np.append(top.values, np.sqrt(np.maximum(squares[: size - taken], 0)))
         # Memory that is never written to costs nothing.
         self._basis = np.empty((size, size), rest.dtype)
         self._projected = np.empty(rest.shape, rest.dtype)
         self._basis[:taken], self._projected[:taken] = top.left, top.right
 
         def block(rows: slice) -> Block:
-            own = vectors[::-1][rows.start - taken : rows.stop - taken].copy()
+            own = vectors[rows.start - taken : rows.stop - taken].copy()
             outputs = self._basis[rows], self._projected[rows]
-            return Block(rows, partial(_fill, reduced, own, rest, *outputs))
+            return Block(rows, partial(_fill, reflections, own, rest, *outputs))
 
-        blocks = tuple(block(slice(*edges)) for edges in pairwise(_edges(taken, size)))
-        self._pending = Pending(blocks, rest.nbytes + reduced.nbytes)
+        blocks = tuple(block(slice(*edges)) for edges in itertools.pairwise(_edges(taken, size)))
+        self._pending = Pending(blocks, rest.nbytes + reflections.nbytes)
 
     def needed_now(self, count: int) -> list[Block]:
         """All of a partial result. Of a whole one, the first blocks and those of doubtful value."""
         size = len(self._values)
         if count < size:
             return self._pending.missing(0, count)
-        # An eigenvalue is off by about `noise`, and its root by `noise / (2 * root)`. That must
-        # be little beside the root, and within 40 roundings of the largest value.
-        rounding = np.finfo(self._basis.dtype).eps * self._values[0]
-        is_sure = (self._values**2 > 16 * self._noise) & (
-            80 * rounding * self._values > self._noise
-        )
+        # An eigenvalue is off by about `noise`, and its root by `noise / (2 * root)`.
+        allowed = _TOLERANCE[self._basis.dtype.name] * self._values[0]
+        is_sure = (self._values**2 > 16 * self._noise) & (2 * self._values * allowed > self._noise)
         doubtful = self._pending.missing(int(np.count_nonzero(is_sure)), size)
         return self._pending.missing(0, _FIRST_EDGES[-1]) + doubtful
 
@@ -113,9 +120,9 @@ def _edges(first: int, size: int) -> list[int]:
 
 
 def _fill(
-    reduced: lapack.Tridiagonal, vectors: Array, matrix: Array, basis: Array, projected: Array
+    reflections: lapack.Reflections, vectors: Array, matrix: Array, basis: Array, projected: Array
 ) -> None:
     basis[...] = vectors
-    reduced.transform_back(basis)
+    reflections.undo(basis)
     basis *= signs(basis)
     np.matmul(basis, matrix, out=projected)

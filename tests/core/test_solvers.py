@@ -72,9 +72,9 @@ def test_partial_solve_is_within_a_fiftieth_of_a_decibel(kind, rank, dtype):
 def test_lapack_gives_ascending_orthonormal_eigenvectors(size, dtype):
     half = np.random.default_rng(size).normal(size=(size, size))
     matrix = (half + half.T).astype(dtype)
-    reduced = lapack.Tridiagonal(np.tril(matrix))
-    vectors = reduced.eigenpairs()[1]
-    reduced.transform_back(vectors)
+    _, vectors, reflections = lapack.eigenpairs(np.tril(matrix))
+    vectors = vectors[::-1].copy()
+    reflections.undo(vectors)
     tolerance = 2000 * np.finfo(dtype).eps
     assert np.abs(vectors @ vectors.T - np.eye(size)).max() < tolerance
     assert (
