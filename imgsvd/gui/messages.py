@@ -89,7 +89,7 @@ class StatusBar(QStatusBar):
         if document.state.is_matrix:
             size = f"{counted(picture.height, 'row')} × {counted(picture.width, 'column')}"
             facts = [document.state.name, size, *filter(None, [document.state.labels.credit])]
-        if picture.is_deep:
+        if picture.is_deep and not document.state.is_matrix:
             facts.append(f"PSNR’s peak {number_text(picture.peak, 5)}")
         if picture.origin:
             facts.append(f"{picture.origin.format}, {format_size(picture.origin.bytes)}")

@@ -31,9 +31,11 @@ _COLORS = {  # light, dark
     "blue": ("#1668c7", "#66b0ff"),
     "purple": ("#9c4a9f", "#dd9be0"),
     "gold": ("#a87400", "#ffc640"),
+    "kept": ("#1b1f26", "#5ee1ff"),
     "ticked": ("#2457c5", "#4f80e0"),
     # On and of a matrix's cells, whose colour scale is the same in both.
     "ink": ("#1b1f26", "#1b1f26"),
+    "pale_ink": ("#59626e", "#59626e"),
     "blank": ("#f7f7f7", "#f7f7f7"),
     "positive": ("#a01423", "#a01423"),
 }
@@ -47,7 +49,7 @@ _ROLES = {
     "accent": (_Role.Highlight, _Role.Accent, _Role.Link),
     "on_accent": (_Role.HighlightedText,),
 }
-_TEXT_SIZES = {"normal": 1, "medium": 1.2, "large": 1.9}
+_TEXT_SIZES = {"normal": 1, "medium": 1.2, "large": 1.75}
 TEXT_SCALES = (0.85, 1.0, 1.15, 1.3, 1.5)
 APPEARANCES = ("System", "Light", "Dark")
 

@@ -34,7 +34,7 @@ class Workspace(QWidget):
     def __init__(self, document: Document, sizes: Sizes) -> None:
         super().__init__()
         self._document, self._sizes = document, sizes
-        self.canvas, self.diagrams = Canvas(), DiagramView("Diagram", "base", QSize(68, 36))
+        self.canvas, self.diagrams = Canvas(), DiagramView("Diagram", "base", QSize(48, 26))
         self.diagrams.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.panel, self.rank_bar = Panel(document, sizes), RankBar(document)
         self.frame_bar, self.pixel_curve = FrameBar(document), Deferred(self._make_pixel_curve)

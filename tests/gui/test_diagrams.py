@@ -71,7 +71,7 @@ def test_both_views_follow_the_slider_with_every_method(user, photo, tmp_path, v
             user.window.set_rank(rank)
         total = 90 * 120 * 3 * (7 if "stack" in method else 1)
         count = round(total / user.document.state.decomposition.number_ratio(rank))
-        assert f"{count:,} numbers for {total:,}" in user.diagram_lines()[1]
+        assert f"{count:,} numbers instead of {total:,}" in user.diagram_lines()[1]
         pictures.append(to_array(user.diagrams.grab().toImage()).astype(int))
     assert np.abs(pictures[0] - pictures[2]).max() <= 1 < np.abs(pictures[0] - pictures[1]).max()
 
@@ -125,7 +125,7 @@ def test_figures_are_on_white_whatever_the_theme(loaded, tmp_path, entry):
     assert (pixels[0] == 255).all() and np.median(pixels) > 230 and pixels.min() < 60
     svg = (tmp_path / "a.svg").read_text()
     words = "".join(ElementTree.fromstring(svg).itertext())
-    assert "singular value" in words or "numbers for" in words
+    assert "singular value" in words or "numbers instead of" in words
     assert not ElementTree.fromstring(svg).findall(
         ".//{*}g/*[@d][@vector-effect='non-scaling-stroke']"
     )

@@ -151,6 +151,13 @@ def test_a_drag_past_the_ready_vectors_keeps_painting_and_says_so(user, large_fi
     assert user.canvas.frame.request.scene.caption == "Rank 1400"
 
 
+def test_the_remaining_vectors_come_while_the_user_pauses(user, large_file):
+    user.open(large_file)
+    user.wait(lambda: user.document.state.ready_rank == 1500)
+    user.window.set_rank(1400)
+    assert user.canvas.scene.caption == "Rank 1400"
+
+
 def test_cut_at_noise(user, tmp_path):
     np.save(
         tmp_path / "a.npy",

@@ -75,6 +75,7 @@ def test_nothing_is_cut_off_on_a_small_screen(user, photo_file, scene):
     for each in shown_in(window, (*CONTROLS, QLabel)):
         area = QRect(each.mapTo(window, QPoint()), each.size())
         assert window.rect().contains(area), each
+        assert each.height() >= each.minimumSizeHint().height(), each
         if isinstance(each, QAbstractButton) or (isinstance(each, QLabel) and not each.wordWrap()):
             assert each.width() >= each.minimumSizeHint().width() - 8, each.text()
 

@@ -22,7 +22,9 @@ class Camera:
     @property
     def fitting_scale(self) -> float:
         across = max(1, self.pane.width()) / self.picture.width()
-        return min(across, max(1, self.pane.height()) / self.picture.height(), _CLOSEST)
+        scale = min(across, max(1, self.pane.height()) / self.picture.height())
+        # A grid of cells needs a margin, or two side by side read as one.
+        return min(scale * (0.9 if scale > 24 else 1), _CLOSEST)
 
     @property
     def scale(self) -> float:

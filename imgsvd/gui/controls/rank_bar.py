@@ -73,9 +73,7 @@ class RankBar(Bar):
         else:
             ranks = range(1, highest + 1)
             passed = bisect.bisect(ranks, False, key=lambda rank: shown.number_ratio(rank) <= 1)
-            self.slider.set_break_even(
-                passed + 1, "cells" if self._document.state.is_matrix else "pixels"
-            )
+            self.slider.set_break_even(passed + 1)
 
     def _show_rank(self) -> None:
         document, rank = self._document, self._document.state.rank

@@ -20,7 +20,6 @@ class RankSlider(QSlider):
         self.setAccessibleName("Rank")
         self.setRange(1, 1)
         self.setMinimumWidth(200)
-        self._unit = ""
         self._break_even: int | None = None
 
     def sizeHint(self) -> QSize:
@@ -32,9 +31,9 @@ class RankSlider(QSlider):
     def _track(self) -> float:
         return self.height() / 2
 
-    def set_break_even(self, rank: int | None, unit: str = "") -> None:
+    def set_break_even(self, rank: int | None) -> None:
         """Mark the rank at which the factors hold as many numbers as the picture."""
-        self._break_even, self._unit = rank, unit
+        self._break_even = rank
         self.update()
 
     def x_of(self, rank: int) -> float:
@@ -92,7 +91,7 @@ class RankSlider(QSlider):
         if self._break_even is not None and 1 < self._break_even <= self.maximum():
             x = self.x_of(self._break_even)
             painter.drawLine(QPointF(x, 3), QPointF(x, self._track))
-            text = f"as many numbers as {self._unit}"
+            text = "no saving from here"
             width = metrics.horizontalAdvance(text) + 4
             painter.drawText(QPointF(x - width if x > width else x + 4, metrics.ascent()), text)
 

@@ -12,7 +12,7 @@ Arrangement = str
 """Blocks' names and the signs between them, with " / " between rows. "|" is a dividing line."""
 
 # In lines of text.
-_SIGN, _GAP, _TITLES, _HEADS, _BETWEEN_ROWS = 1.7, 1.2, 2.3, 1.7, 0.7
+_SIGN, _GAP, _TITLES, _HEADS, _BETWEEN_ROWS = 1.6, 1.1, 2.3, 1.7, 0.7
 _WIDEST_CELL, _TALLEST_CELL = 5, 2.1
 
 
@@ -26,6 +26,8 @@ class Block:
     draw: Callable[[QRectF], None]
     heads: Sequence[str] = ()
     """The names of its columns."""
+    how: str = ""
+    """How it is computed."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ def draw_blocks(sheet: Sheet, blocks: Mapping[str, Block], layout: Layout) -> No
         block, title = blocks[name], layout.titles[name]
         sheet.text(title, block.title, bold=True)
         sheet.text(title.translated(0, sheet.line), block.note, "muted", SMALL)
+        if block.how:
+            sheet.text(title.translated(0, 1.9 * sheet.line), block.how, "accent", SMALL)
         _draw_heads(sheet, area, block.heads)
         block.draw(area)
     for sign, area in layout.signs:
@@ -109,14 +113,18 @@ class _Rows:
 
     def _above(self, row: list[str]) -> float:
         words = [len(head.split()) for block in self._blocks_of(row) for head in block.heads]
-        return self._sheet.line * (_TITLES + _HEADS / 2 * max(words, default=0))
+        has_how = any(block.how for block in self._blocks_of(row))
+        return self._sheet.line * (_TITLES + 0.9 * has_how + _HEADS / 2 * max(words, default=0))
 
     def _slots(self, row: list[str], cell: float) -> list[float]:
         """The width of each block or sign. A title may run on over the sign that follows it."""
         sheet, slots = self._sheet, []
         for name, following in zip(row, [*row[1:], ""], strict=True):
             if block := self._blocks.get(name):
-                text = max(sheet.width_of(block.title, 1, True), sheet.width_of(block.note, SMALL))
+                text = max(
+                    sheet.width_of(block.title, 1, True),
+                    *(sheet.width_of(each, SMALL) for each in (block.note, block.how)),
+                )
                 text -= 0.4 * sheet.line * (following not in ("", "|", *self._blocks))
                 gap = _GAP * sheet.line * (following in self._blocks)
                 slots.append(max(block.width * cell, text) + gap)

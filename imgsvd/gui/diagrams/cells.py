@@ -3,15 +3,18 @@
 from collections.abc import Callable, Hashable
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage
 
 from imgsvd.core.view.matrices import spread
 from imgsvd.core.view.packing import Levels, stretch
 from imgsvd.gui.diagrams.sheet import CENTRE, Sheet
-from imgsvd.gui.images import SIGNED_SCALE, to_image
+from imgsvd.gui.images import SIGNED_SCALE, through_map, to_image
 from imgsvd.gui.numbers import number_texts
 from imgsvd.picture import Array
+
+Tones = tuple[Levels, str | None]
+"""Black and white, and a colour map."""
 
 _SMALLEST_TEXT = 0.7
 _PALE = 0.55
@@ -48,30 +51,37 @@ def draw_cells(
     name: Hashable,
     key: object,
     digits: int = 3,
-    levels: Levels | None = None,
+    tones: Tones | None = None,
+    kept: tuple[float, float] | None = None,
 ) -> None:
     """`values` gives the matrix of this `shape`, or a sample. It is called when `key` changes.
 
-    With no `digits` there are no numbers. With `levels` the values are pixels, drawn in grey.
+    With no `digits` there are no numbers. With `tones` the values are pixels.
+    `kept` is the share of the rows and of the columns to frame.
     """
     width, height = area.width() / shape[1], area.height() / shape[0]
 
     def make() -> tuple[QImage, list[str], float]:
         matrix = values()
-        if levels:
-            return _enlarged(stretch(matrix[None], levels), sheet.pixels(area)), [], 0
+        if tones:
+            pixels = through_map(stretch(matrix[None], tones[0]), tones[1])
+            return _enlarged(pixels, sheet.pixels(area)), [], 0
         texts, size = _fitting_texts(sheet, matrix, width, height, digits)
         reach = reach_of(matrix) / (_PALE if texts else 1)
         return signed_image(matrix, reach, sheet.pixels(area)), texts, size
 
-    image, texts, size = sheet.remember(name, (key, area.size(), sheet.line, levels), make)
+    image, texts, size = sheet.remember(name, (key, area.size(), sheet.line, tones), make)
     sheet.image(area, image)
     _draw_grid(sheet, area, shape)
+    sheet.outline(area)
+    if kept:
+        # Numbers stay legible only on a light ground.
+        mark_kept(sheet, area, *kept, "blank" if texts else "base")
+    down, across = np.rint(np.multiply(kept or 1, shape))
     for index, text in enumerate(texts):
         row, column = divmod(index, shape[1])
         box = QRectF(area.x() + column * width, area.y() + row * height, width, height)
-        sheet.text(box, text, "ink", size, CENTRE)
-    sheet.outline(area)
+        sheet.text(box, text, "ink" if row < down and column < across else "pale_ink", size, CENTRE)
 
 
 def _fitting_texts(
@@ -84,7 +94,7 @@ def _fitting_texts(
                 continue
             texts = number_texts(matrix, count)
             widest = sheet.width_of(max(texts, key=len))
-            size = min(1.1, (width - 4) / widest, height / sheet.line)
+            size = min(1.1, (width - 6) / widest, height / sheet.line)
             if size >= max(least, _SMALLEST_TEXT):
                 return texts, size
     return [], 0
@@ -99,15 +109,9 @@ def _draw_grid(sheet: Sheet, area: QRectF, shape: tuple[int, int]) -> None:
             sheet.fill(sheet.snapped(QRectF(area.x(), y, area.width(), 1)), "ink", 28)
 
 
-def draw_diagonal(sheet: Sheet, area: QRectF, kept: float) -> None:
-    """A diagonal matrix whose cells are too small to see."""
-    sheet.fill(area, "blank")
-    sheet.lines([QLineF(area.topLeft(), area.bottomRight())], "positive", 2)
-    sheet.outline(area)
-    mark_kept(sheet, area, kept, kept)
-
-
-def mark_kept(sheet: Sheet, area: QRectF, down: float = 1, across: float = 1) -> None:
+def mark_kept(
+    sheet: Sheet, area: QRectF, down: float = 1, across: float = 1, ground: str = "base"
+) -> None:
     """Frame this share of the rows and columns, and dim the rest."""
     corner = area.topLeft() + QPointF(area.width() * across, area.height() * down)
     kept = sheet.snapped(QRectF(area.topLeft(), corner))
@@ -115,6 +119,10 @@ def mark_kept(sheet: Sheet, area: QRectF, down: float = 1, across: float = 1) ->
         QRectF(kept.topRight(), area.bottomRight()),
         QRectF(kept.bottomLeft(), QPointF(kept.right(), area.bottom())),
     ):
-        sheet.fill(rest, "base", 135)
+        sheet.fill(rest, ground, 170)
     if down and across:
-        sheet.outline(kept, "gold", 2)
+        sheet.outline(
+            kept,
+            "ink" if ground == "blank" else "kept",
+            1.5 if min(kept.width(), kept.height()) > 12 else 1,
+        )

@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage
 from imgsvd.core.view.components import Layers, basis_patches
 from imgsvd.gui.diagrams.cells import draw_cells, reach_of, signed_image
 from imgsvd.gui.diagrams.page import color_key
-from imgsvd.gui.diagrams.sheet import CENTRE, Sheet
+from imgsvd.gui.diagrams.sheet import CENTRE, SMALL, Sheet
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.numbers import number_text
 from imgsvd.picture import Array
@@ -25,7 +25,7 @@ def draw_component(subject: Subject, sheet: Sheet) -> None:
     else:
         title = layer_title(subject)
         edge = vector_room(subject, sheet)
-        area = fitted(subject, sheet, body.adjusted(edge, edge, 0, 0))
+        area = fitted(subject, sheet, body.adjusted(edge, edge, -edge, -edge / 2))
         draw_last_layer(subject, sheet, area)
     sheet.text(QRectF(whole.x(), 0, whole.width(), 1.6 * line), title)
     color_key(sheet, QRectF(whole.x(), whole.bottom() - line, whole.width(), line))
@@ -97,15 +97,16 @@ def draw_last_layer(subject: Subject, sheet: Sheet, area: QRectF) -> None:
     if edge := vector_room(subject, sheet):
         u, v = _layers(subject, sheet, area, "last").vectors(subject.kept - 1)
         left, top, thickness = area.x() - edge, area.y() - edge, edge - 5
-        strips = {
-            "u": (QRectF(left, area.y(), thickness, area.height()), u[:, None]),
-            "v′": (QRectF(area.x(), top, area.width(), thickness), v[None]),
-        }
-        for strip, values in strips.values():
+        strips = (
+            ("u", QRectF(left, area.y(), thickness, area.height()), u[:, None]),
+            ("v′", QRectF(area.x(), top, area.width(), thickness), v[None]),
+        )
+        for name, strip, values in strips:
             strip = sheet.snapped(strip)
             sheet.image(strip, signed_image(values, reach_of(values), sheet.pixels(strip)))
             sheet.outline(strip)
-        sheet.text(QRectF(left - 6, top, edge + 6, thickness), "u v′", "muted", 0.8, CENTRE)
+            end = strip.bottomLeft() if name == "u" else strip.topRight()
+            sheet.text(QRectF(end, QSizeF(thickness + 2, thickness)), name, "muted", SMALL, CENTRE)
 
 
 def _patch_images(subject: Subject, sheet: Sheet, area: QRectF, slot: str) -> list[QImage]:
@@ -130,6 +131,6 @@ def _draw_basis(subject: Subject, sheet: Sheet, room: QRectF) -> None:
         area = sheet.snapped(QRectF(left + across * cell + 2, room.y() + down * cell, side, side))
         sheet.image(area, image)
         if index < subject.kept:
-            sheet.outline(area, "gold", 1.5)
+            sheet.outline(area, "kept", 1.5)
         else:
             sheet.fill(area, "window", 150)

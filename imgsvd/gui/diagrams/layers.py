@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from PySide6.QtCore import QRectF
 
-from imgsvd.core.view.components import rank_keeping
+from imgsvd.core.across_frames import StackDecomposition
+from imgsvd.core.view.components import map_weights, rank_keeping
 from imgsvd.gui.diagrams.cells import mark_kept
 from imgsvd.gui.diagrams.component import (
     aspect_of,
@@ -23,20 +24,28 @@ _MOST_TILES = 12
 _GALLERY_SHARE = 0.45
 
 
-def draw_layers(subject: Subject, sheet: Sheet) -> None:
-    terms = [
-        f"σ{n} u{n} v{n}′"
-        for n in map(subscript, sorted({1, min(2, subject.kept) or 1, subject.kept or 1}))
-    ]
+def _formula(subject: Subject) -> str:
+    term = "w{0} map{0}" if subject.spans_frames else "σ{0} u{0} v{0}′"
+    numbers = sorted({1, 2, subject.kept} & set(range(1, subject.kept + 1)))
+    terms = [term.format(subscript(number)) for number in numbers]
     terms[2:2] = ["…"] * (subject.kept > 3)
-    total = " + ".join(["mean"] * subject.is_centred + terms[: subject.kept]) or "0"
-    title = subject.of_channel(f"A{subscript(subject.kept)} = {total}")
+    total = f"Frame {subject.frame}" if subject.spans_frames else f"A{subscript(subject.kept)}"
+    return f"{total} = {' + '.join(['mean'] * subject.is_centred + terms) or '0'}"
+
+
+def draw_layers(subject: Subject, sheet: Sheet) -> None:
+    title = subject.of_channel(_formula(subject))
     body, foot = page(sheet, title, subject.summary, subject.status)
     # Once the rank is past the gallery, moving it changes nothing there.
     key = replace(subject, rank=0, status=""), min(subject.kept, _MOST_TILES + 1)
     top = sheet.part("gallery", key, lambda part: _draw_gallery(subject, part, body))
-    _draw_pair(subject, sheet, body.adjusted(0, 0, 0, top - body.bottom() - 0.7 * sheet.line))
-    remark(sheet, color_key(sheet, foot), "Colours are scaled for each layer.")
+    _draw_pair(subject, sheet, body.adjusted(0, 0, 0, top - body.bottom() - sheet.line))
+    remark(
+        sheet,
+        color_key(sheet, foot),
+        "Click a layer to stop there.",
+        "Each has its own colour scale.",
+    )
 
 
 def _draw_pair(subject: Subject, sheet: Sheet, room: QRectF) -> None:
@@ -54,44 +63,65 @@ def _draw_pair(subject: Subject, sheet: Sheet, room: QRectF) -> None:
     words = f"Sum of {counted(subject.kept, 'layer')}"
     if subject.spans_frames:
         words = f"Frame {subject.frame} from {counted(subject.kept, 'map')}"
-    elif subject.channel_name:
-        words = "Sum, all channels"
     sheet.text(QRectF(total.x(), title.y(), room.right() - total.x(), line), words, bold=True)
-    subject.draw_picture(sheet, total, subject.rank, "result")
+    subject.draw_picture(sheet, total, subject.rank)
 
 
 def _draw_gallery(subject: Subject, sheet: Sheet, room: QRectF) -> float:
     """At the bottom of the room. Returns its top."""
     shown, line, aspect = subject.shown, sheet.line, aspect_of(subject)
-    gap, caption = 0.9 * line, 1.3 * line
-    tallest = max((_GALLERY_SHARE * room.height() - 2 * caption) / 2, 8)
-    width = min(tallest * aspect, room.width() / 4 - gap)
-    count = min(int((room.width() + gap) / (max(width, 4.6 * line) + gap) + 0.5), _MOST_TILES)
-    step = (room.width() + gap) / max(count, 1)
-    width = min(width, step - gap)
+    gap, caption, more = 0.9 * line, 1.3 * line, 2 * line
+    across, tallest = (
+        room.width() - more + gap,
+        max(_GALLERY_SHARE * room.height() / 2 - caption, 8),
+    )
+    width = min(tallest * aspect, across / 4 - gap)
+    slots = min(max(round(across / (max(width, 5.4 * line) + gap)), 2), _MOST_TILES)
+    step, first = across / slots, int(subject.is_centred)
+    width = max(min(width, step - gap), 2)
     height = width / aspect
 
     def leading_ranks() -> list[int]:
-        ranks = (rank_keeping(shown, subject.channel, n) for n in range(1, count + 1))
+        ranks = (rank_keeping(shown, subject.channel, n + 1) for n in range(slots - first))
         return [rank for rank in ranks if rank and rank <= subject.ready_rank]
 
-    key = shown, subject.channel, count, subject.ready_rank
-    ranks, top = sheet.remember("ranks", key, leading_ranks), room.bottom() - 2 * (height + caption)
-    left = room.center().x() - (len(ranks) * step - gap) / 2
+    ranks = sheet.remember(
+        "ranks", (shown, subject.channel, slots, subject.ready_rank), leading_ranks
+    )
+    top = room.bottom() - 2 * (height + caption) - 4
+    left = room.center().x() - ((first + len(ranks)) * step - gap + more) / 2
+
+    def tile(slot: int, title: str, color: str) -> QRectF:
+        box = QRectF(left + slot * step - gap / 2, top, step, caption)
+        sheet.text(box, title, color, SMALL, CENTRE)
+        if slot:
+            sheet.text(
+                QRectF(box.x() - gap / 2, box.bottom(), gap, height), "+", "muted", 1, CENTRE
+            )
+        return sheet.snapped(QRectF(box.center().x() - width / 2, box.bottom(), width, height))
+
+    if first:
+        subject.draw_mean(sheet, tile(0, "mean", "text"))
     for index, rank in enumerate(ranks):
-        slot = QRectF(left + index * step, top, step - gap, 2 * (height + caption))
-        layer = sheet.snapped(QRectF(slot.center().x() - width / 2, top + caption, width, height))
-        total = sheet.snapped(layer.translated(0, height + caption))
+        color = "text" if index < subject.kept else "muted"
+        layer = tile(first + index, _size_of(subject, index), color)
+        total = sheet.snapped(layer.translated(0, height + 4))
         draw_layer(subject, sheet, layer, index, "tiles")
-        subject.draw_picture(sheet, total, rank, ("tile", index))
-        value = number_text(shown.singular_values[subject.channel, index], 3)
-        captions = (layer, f"σ{subscript(index + 1)} {value}"), (total, f"rank {rank}")
-        for area, text in captions:
-            box = QRectF(slot.x() - gap / 2, area.y() - caption, step, caption)
-            sheet.text(box, text, "text" if index < subject.kept else "muted", SMALL, CENTRE)
-            if index + 1 >= subject.kept:
-                mark_kept(sheet, area, across=index < subject.kept)
-        if index:
-            sheet.text(QRectF(slot.x() - gap, layer.y(), gap, height), "+", "muted", 1, CENTRE)
-        sheet.ranks.append((slot, rank))
+        subject.draw_picture(sheet, total, rank, is_tile=True)
+        below = QRectF(total.center().x() - step / 2, total.bottom(), step, caption)
+        sheet.text(below, f"sum of {index + 1}", color, SMALL, CENTRE)
+        if index + 1 >= subject.kept:
+            mark_kept(sheet, layer | total, across=index < subject.kept)
+        sheet.ranks.append((layer | below, rank))
+    if len(ranks) < min(shown.channels[subject.channel].shape):
+        x = left + (first + len(ranks)) * step - gap
+        sheet.text(QRectF(x, top + caption, more, height), "+ …", "muted", 1, CENTRE)
     return top
+
+
+def _size_of(subject: Subject, index: int) -> str:
+    """How much of a layer is added: its σ, or a map's weight in this frame."""
+    symbol, value = "σ", subject.shown.singular_values[subject.channel, index]
+    if isinstance(subject.shown, StackDecomposition):
+        symbol, value = "w", map_weights(subject.shown, index)[subject.frame]
+    return f"{symbol}{subscript(index + 1)} = {number_text(value, 3)}"

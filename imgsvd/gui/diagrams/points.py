@@ -1,10 +1,10 @@
 """A table as points on equal axes, with its principal axes, beside its first rows."""
 
 import math
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF
 
 from imgsvd.core.view.matrices import Matrices
 from imgsvd.core.view.points import Plane, plane_of
@@ -12,7 +12,7 @@ from imgsvd.core.view.values import stored_values, values_at_rank
 from imgsvd.gui.diagrams.blocks import Block, arrange, draw_blocks
 from imgsvd.gui.diagrams.cells import draw_cells
 from imgsvd.gui.diagrams.page import GROUP_COLORS, dot_key, page, remark
-from imgsvd.gui.diagrams.sheet import CENTRE, LEFT, RIGHT, SMALL, Sheet
+from imgsvd.gui.diagrams.sheet import CENTRE, RIGHT, SMALL, Sheet
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.numbers import counted, number_texts, round_number_from, subscript
 from imgsvd.picture import Array
@@ -35,7 +35,8 @@ def draw_points(subject: Subject, sheet: Sheet) -> None:
     keys = [(name, color, False) for name, color in zip(names, colors, strict=False)]
     foot = dot_key(sheet, foot, [*keys, ("rebuilt", "text", True)])
     sampled = f"{len(matrices.rows):,} of the points are drawn." * (len(matrices.rows) < rows)
-    remark(sheet, foot, sampled or labels.credit)
+    meaning = "λ = σ² / (n − 1) is the variance along an axis." * subject.is_centred
+    remark(sheet, foot, *filter(None, [sampled, meaning, labels.credit, " "]))
 
 
 def _draw_rows(subject: Subject, sheet: Sheet, room: QRectF) -> None:
@@ -69,6 +70,8 @@ class _Plot:
         self._middle, size = (low + high) / 2, np.array(self._area.size().toTuple())
         self._unit = float(np.max((high - low) * 1.18 / size)) or 0.01
         """Data units in a pixel, the same both ways."""
+        self._occupied: list[QPointF] = []
+        self._taken: list[QRectF] = []
 
     def _place(self, point: Array) -> QPointF:
         x, y = (point - self._middle) / self._unit
@@ -77,8 +80,9 @@ class _Plot:
     def draw(self) -> None:
         sheet, plane, groups = self._sheet, self._plane, self._subject.labels.groups
         self._draw_grid()
-        self._draw_principal_axes()
         points, rebuilt = (list(map(self._place, each)) for each in (plane.points, plane.rebuilt))
+        self._occupied = points + rebuilt
+        self._draw_principal_axes()
         radius = sheet.line * (0.34 if len(points) < 40 else 0.22)
         moved = [line for line in map(QLineF, points, rebuilt) if line.length() > 0.5]
         sheet.lines(moved, "faint")
@@ -124,7 +128,32 @@ class _Plot:
             if (line := self._across_plot(self._plane.axes[index])) is not None:
                 sheet.lines([line], color, 1.5 if is_kept else 1, dashed=not is_kept)
                 words = f"{symbol}{subscript(index + 1)} = {text}"
-                self._label(line.p2(), words, "text" if is_kept else "muted", bold=True)
+                size = QSizeF(sheet.width_of(words, 1, True) + 8, sheet.line + 4)
+                places = [
+                    self._inside(QRectF(end + QPointF(x * size.width(), y * size.height()), size))
+                    for end in (line.p2(), line.p1())
+                    for x, y in ((0, -1), (-1, -1), (0, 0), (-1, 0))
+                ]
+                sheet.fill(box := self._claim(places), "base", 225)
+                sheet.text(box, words, "text" if is_kept else "muted", 1, CENTRE, bold=True)
+
+    def _inside(self, box: QRectF) -> QRectF:
+        room = self._area.adjusted(3, 3, -3 - box.width(), -3 - box.height())
+        x, y = (
+            min(max(box.x(), room.left()), room.right()),
+            min(max(box.y(), room.top()), room.bottom()),
+        )
+        return QRectF(QPointF(x, y), box.size())
+
+    def _claim(self, places: list[QRectF]) -> QRectF:
+        """The first of the places that hide the fewest points."""
+
+        def hidden(box: QRectF) -> int:
+            taken = sum(map(box.intersects, self._taken))
+            return 1000 * taken + sum(map(box.adjusted(-5, -5, 5, 5).contains, self._occupied))
+
+        self._taken.append(min(places, key=hidden))
+        return self._taken[-1]
 
     def _across_plot(self, direction: Array) -> QLineF | None:
         """The part of a line through the centre that lies in the plot."""
@@ -137,37 +166,27 @@ class _Plot:
         return QLineF(*(self._place(self._plane.centre + t * direction) for t in (first, last)))
 
     def _draw_columns(self, directions: Array) -> None:
-        """An arrow for each named column, the way in which it grows."""
-        origin = self._place(self._plane.centre)
-        length = 0.42 * min(self._area.width(), self._area.height())
-        taken: list[QRectF] = []
-        for name, (x, y) in zip(self._subject.labels.columns, directions, strict=False):
-            arrow = QLineF(origin, origin + QPointF(x, -y) * length)
-            barbs = [QLineF.fromPolar(7, arrow.angle() + turn) for turn in (155, -155)]
-            self._sheet.lines(
-                [arrow, *(each.translated(arrow.p2()) for each in barbs)], "accent", 1.3
-            )
-            taken.append(self._label(arrow.p2(), name, "accent", taken=taken, outward=arrow))
-
-    def _label(
-        self,
-        point: QPointF,
-        text: str,
-        color: str,
-        bold: bool = False,
-        taken: list[QRectF] | None = None,
-        outward: QLineF | None = None,
-    ) -> QRectF:
-        sheet, inside = self._sheet, self._area.adjusted(4, 4, -4, -4)
-        size = 1 if bold else SMALL
-        box = QRectF(point.x() + 5, point.y() - 1.2 * sheet.line, 0, sheet.line + 2)
-        box.setWidth(sheet.width_of(text, size, bold) + 6)
-        if outward is not None and outward.dx() < 0:
-            box.moveRight(point.x() - 5)
-        while any(box.intersects(other) for other in taken or ()):
-            box.translate(0, 2)
-        box.moveLeft(max(inside.left(), min(box.left(), inside.right() - box.width())))
-        box.moveTop(max(inside.top(), min(box.top(), inside.bottom() - box.height())))
-        sheet.fill(box, "base", 215)
-        sheet.text(box.adjusted(3, 0, 0, 0), text, color, size, LEFT, bold)
-        return box
+        """In a free corner, an arrow for each named column: the way in which it grows."""
+        sheet, line, names = self._sheet, self._sheet.line, self._subject.labels.columns
+        arrows = [
+            QLineF(QPointF(), QPointF(x, -y) * 4.5 * line) for x, y in directions[: len(names)]
+        ]
+        labels: list[QRectF] = []
+        for name, arrow in zip(names, arrows, strict=True):
+            box = QRectF(arrow.x2() + 3, arrow.y2() - line, sheet.width_of(name, SMALL), line)
+            box.translate((-box.width() - 6) * (arrow.dx() < 0), line * (arrow.dy() > line / 2))
+            labels.append(box)
+        if not labels:
+            return
+        whole, area = reduce(QRectF.united, labels, QRectF(-3, -3, 6, 6)), self._area
+        corners = area.bottomLeft(), area.bottomRight(), area.topLeft(), area.topRight()
+        shift = self._claim(
+            [self._inside(QRectF(each, whole.size())) for each in corners]
+        ).topLeft()
+        shift -= whole.topLeft()
+        sheet.fill(whole.translated(shift), "base", 225)
+        for name, arrow, box in zip(names, arrows, labels, strict=True):
+            barbs = (QLineF.fromPolar(6, arrow.angle() + turn) for turn in (155, -155))
+            strokes = [arrow, *(each.translated(arrow.p2()) for each in barbs)]
+            sheet.lines([each.translated(shift) for each in strokes], "accent", 1.2)
+            sheet.text(box.translated(shift), name, "accent", SMALL)

@@ -1,20 +1,23 @@
 """What a diagram is about, and the pictures of it that every diagram draws."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage
 
+from imgsvd.core.across_frames import StackDecomposition
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.methods import METHODS
 from imgsvd.core.view.matrices import Matrices
-from imgsvd.core.view.packing import Levels
+from imgsvd.core.view.packing import Levels, stretch
 from imgsvd.core.view.render import renderer_for
 from imgsvd.core.view.values import is_matrix
 from imgsvd.core.view.viewport import Span, Viewport
 from imgsvd.export.display import Display
-from imgsvd.gui.diagrams.cells import draw_cells
+from imgsvd.gui.diagrams.cells import Tones, draw_cells
 from imgsvd.gui.diagrams.sheet import Sheet
 from imgsvd.gui.images import through_map, to_image
 from imgsvd.gui.numbers import counted
@@ -83,15 +86,16 @@ class Subject:
         return names[self.channel] if len(names) > 1 else ""
 
     def of_channel(self, title: str) -> str:
-        return f"{self.channel_name}:  {title}" if self.channel_name else title
+        return f"{self.channel_name} channel:  {title}" if self.channel_name else title
 
     @property
     def summary(self) -> str:
         shown, rank = self.shown, self.rank
         total = shown.picture.values.size
         share = format_share(shown.energy(rank), self.is_matrix)
+        count = counted(round(total / shown.number_ratio(rank)), "number")
         parts = [
-            f"{counted(round(total / shown.number_ratio(rank)), 'number')} for {total:,}",
+            "All channels: " * bool(self.channel_name) + f"{count} instead of {total:,}",
             f"{share} of the {'variance' if self.is_centred else 'energy'}",
         ]
         if self.is_matrix and shown.complete and not self.is_centred:
@@ -119,33 +123,60 @@ class Subject:
         height, width = (max(1, round(span.size * length / span.stop)) for span, length in spans)
         return values[:height, :width]
 
-    def draw_picture(self, sheet: Sheet, area: QRectF, rank: int, name: Hashable) -> None:
-        """The picture at a rank, in all its channels."""
+    @lazy
+    def tones(self) -> Tones | None:
+        """The picture's black and white along this channel's axis. A matrix has its numbers."""
+        ends = np.outer(self.levels, self.shown.axes[self.channel])
+        levels = float(ends.min(axis=0).sum()), float(ends.max(axis=0).sum())
+        return None if self.is_matrix else (levels, self.colormap)
+
+    def draw_picture(self, sheet: Sheet, area: QRectF, rank: int, is_tile: bool = False) -> None:
+        """The channel at a rank, or a stack's frame."""
         shown, viewport = self.shown, self.viewport(sheet, area)
-        # Pictures of one size share a renderer, which only adds the layers between their ranks.
-        slot, view = "tiles" if isinstance(name, tuple) else name, (shown, viewport)
-        renderer = sheet.remember(("renderer", slot), view, lambda: renderer_for(*view))
+        # The tiles share a renderer, which only adds the layers between their ranks.
+        view, name = (shown, viewport), ("sum", rank * is_tile)
+        renderer = sheet.remember(("renderer", is_tile), view, lambda: renderer_for(*view))
         renderer.frame = self.frame
-        if self.is_matrix:
-            shape = shown.picture.height, shown.picture.width
+        if self.spans_frames:
+            pixels = partial(renderer.pixels, rank, self.levels)
+            self.draw_frame(sheet, area, pixels, name, (rank, self.frame))
+            return
 
-            def values() -> Array:
-                return self.cropped(renderer.planes(rank)[0], viewport)
+        def values() -> Array:
+            planes = renderer.planes(rank)
+            axis = shown.axes[self.channel].astype(planes.dtype)
+            return self.cropped(np.tensordot(axis, planes, 1), viewport)
 
-            draw_cells(
-                sheet, area, shape, values, ("cells", name), (shown, rank), 3 * (slot != "tiles")
+        key, shape = (shown, self.channel, rank), (shown.picture.height, shown.picture.width)
+        draw_cells(sheet, area, shape, values, name, key, 0 if is_tile else 3, self.tones)
+
+    def draw_frame(
+        self, sheet: Sheet, area: QRectF, pixels: Callable[[], Array], name: Hashable, key: object
+    ) -> None:
+        """A stack's frame is one row, with all of its colours."""
+
+        def make() -> QImage:
+            frame = Display(self.shown.picture.frame(self.frame), self.viewport(sheet, area))
+            return to_image(through_map(frame.finished(pixels()), self.colormap))
+
+        key = key, self.shown, area.size(), self.levels, self.colormap
+        sheet.image(area, sheet.remember(name, key, make))
+        sheet.outline(area)
+
+    def draw_mean(self, sheet: Sheet, area: QRectF) -> None:
+        """The picture at rank 0."""
+        shown, viewport = self.shown, self.viewport(sheet, area)
+        if isinstance(shown, StackDecomposition):
+            self.draw_frame(
+                sheet, area, lambda: stretch(viewport.shrink(shown.mean), self.levels), "mean", 0
             )
             return
 
-        def make() -> QImage:
-            display = sheet.remember(
-                ("display", slot),
-                (view, self.frame),
-                lambda: Display(shown.picture.frame(self.frame), viewport),
+        def values() -> Array:
+            resized = shown.layout.resized(shown.picture, shown.channels[self.channel], viewport)
+            return self.cropped(
+                resized.as_image(np.broadcast_to(resized.mean, resized.shape)), viewport
             )
-            pixels = display.finished(renderer.pixels(rank, self.levels))
-            return to_image(self.cropped(through_map(pixels, self.colormap), viewport))
 
-        key = view, rank, self.frame, self.levels, self.colormap
-        sheet.image(area, sheet.remember(("picture", name), key, make))
-        sheet.outline(area)
+        shape = shown.picture.height, shown.picture.width
+        draw_cells(sheet, area, shape, values, "mean", (shown, self.channel), 0, self.tones)

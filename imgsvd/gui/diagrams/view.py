@@ -81,6 +81,7 @@ class DiagramView(QWidget):
             return
         font = sheet_font(self)
         room = min(self.width() // self._letters.width(), self.height() // self._letters.height())
+        room = round(room / 1.4) if diagram.subject.is_matrix else room
         font.setPixelSize(min(font.pixelSize(), max(room, _SMALLEST_TYPE)))
         paper = QSizeF(self.size()), self.devicePixelRatioF(), font, self._memory
 

@@ -250,7 +250,7 @@ class ExportDialog(QDialog):
         self.bytes.setToolTip(f"{report.bytes:,} bytes")
         if report.source_bytes:
             change = format_change(report.source_bytes, report.bytes)
-            self.change.setText(f"{change} ({format_size(report.source_bytes)})")
+            self.change.setText(f"{change}, from {format_size(report.source_bytes)}")
         psnr = format_psnr(report.psnr)
         if report.look is None:
             self.look.setText(

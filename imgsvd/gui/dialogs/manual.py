@@ -55,7 +55,9 @@ class ManualDialog(QDialog):
         for table in document.rootFrame().childFrames():
             if isinstance(table, QTextTable):
                 style = table.format()
-                configure(style, cellPadding=5, borderCollapse=True, border=1, bottomMargin=10)
+                configure(style, cellPadding=5, cellSpacing=0, borderCollapse=False, border=0.5)
+                configure(style, topMargin=8, bottomMargin=10)
+                style.setBorderStyle(style.BorderStyle.BorderStyle_Solid)
                 style.setBorderBrush(theme.color("border"))
                 table.setFormat(style)
         block = document.begin()

@@ -46,7 +46,9 @@ class TargetChooser(QWidget):
         self._word = as_wide_as(label(), "very good")
         self.size_box = configure(QLineEdit("200 KB"), placeholderText="200 KB or 2 MB")
         self.scope = combo_box("Scope", {"each": False, "in total": True})
-        self.rank = QSpinBox(minimum=1, maximum=highest_rank or 99_999, prefix="rank ")
+        self.rank = QSpinBox(
+            minimum=1, maximum=highest_rank or 99_999, prefix="rank " * (not self._is_batch)
+        )
         self.rank.setValue(shown.rank or 50)
         self.psnr = QDoubleSpinBox(
             decimals=1, minimum=10, maximum=200, suffix=" dB", value=DEFAULT_PSNR

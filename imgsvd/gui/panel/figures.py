@@ -40,7 +40,7 @@ class Figures(QWidget):
         )
         self._energy.value.setObjectName("energy_label")
         self._psnr = _Figure(
-            "PSNR from σ",
+            "PSNR, by σ",
             "Peak signal-to-noise ratio, as the discarded singular values predict it.\n"
             "A file’s is measured after clipping, rounding and coding, and so differs a little.",
         )
@@ -65,8 +65,8 @@ class Figures(QWidget):
         self._rank_look.changed.connect(self._show_look)
         document.watch(self._show_look, "picture")
         beside = column(self._look.stacked(), self._error.stacked(), spacing=0)
-        large = row((self._energy.stacked(), 1), (beside, 1))
-        self.setLayout(column(large, row(*small, spacing=4), margins=(0, 3), spacing=6))
+        large = row((self._energy.stacked(), 5), (beside, 4), spacing=14)
+        self.setLayout(column(large, row(*small, spacing=14), margins=(0, 3), spacing=6))
         document.watch(self._show, "asked", "decomposition", "is_final")
 
     def _show_look(self) -> None:
@@ -77,7 +77,7 @@ class Figures(QWidget):
             part.setVisible(picture is not None and picture.is_measurement)
         self._look.value.setText("…" if score is None else look_word(score))
         self._look.caption.setText(
-            "how it looks" if score is None else f"look, score {number_text(math.floor(score))}"
+            "how it looks" if score is None else f"look: {number_text(math.floor(score))} of 100"
         )
 
     def _show(self) -> None:
@@ -96,7 +96,7 @@ class Figures(QWidget):
             self._error.value: number_text(shown.rms_error(rank), 3),
             self._psnr.value: format_psnr(shown.psnr(rank)),
             self._numbers.value: f"{max(ratio, 1 / ratio):.1f}×",
-            self._numbers.caption: "fewer numbers" if ratio >= 1 else "more numbers",
+            self._numbers.caption: "fewer numbers" if ratio > 1 else "the numbers",
             self._sum.value: share(shown.sum_share(rank)) if shown.complete else _DASH,
         }
         for widget, text in texts.items():

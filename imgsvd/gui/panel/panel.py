@@ -59,7 +59,7 @@ class Panel(QWidget):
         method, color = label("&Method"), label("Co&lour")
         method.setBuddy(self._method)
         color.setBuddy(self._color)
-        choices = row(method, (self._method, 1), 4, color, (self._color, 1), spacing=6)
+        choices = row(method, (self._method, 1), 4, color, self._color, spacing=6)
         self.setLayout(
             column(choices, Figures(document), (self.tabs, 1), margins=(12, 6), spacing=4)
         )

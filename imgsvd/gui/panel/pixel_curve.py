@@ -75,8 +75,8 @@ class PixelCurve(Plot):
 
     def _draw(self, found: tuple[str, int, Array, Array]) -> None:
         title, rank, original, cut = found
-        self.original.setData(original, pen=pen("muted", 1), connect="finite")
-        self.at_rank.setData(cut, pen=pen("accent", 1), connect="finite")
+        self.original.setData(original, pen=pen("border", 4), connect="finite")
+        self.at_rank.setData(cut, pen=pen("accent", 1.2), connect="finite")
         self._line.setPen(pen("text", 1, Qt.PenStyle.DashLine))
         key = f"  ·  grey is the original, blue rank {rank}" if len(cut) else ""
         self.set_title("bottom", title + key)

@@ -89,8 +89,12 @@ class Plot(QWidget):
             return
         if self._legend is None:
             self._legend = pg.LegendItem(offset=corner, verSpacing=-7, colCount=columns)
-            self._legend.setParentItem(self.box)
+            self._legend.setParentItem(self.item if columns > 1 else self.box)
+            self._legend.layout.setContentsMargins(*[0 if columns > 1 else 9] * 4)
             self._legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        # A legend in one row stands above the axes.
+        above = self.fontMetrics().height() * bool(entries and columns > 1)
+        self.item.layout.setContentsMargins(0, 8 + above, 12, 4)
         self._legend.clear()
         self._legend.setLabelTextColor(theme.color("text"))
         self._legend.setLabelTextSize(f"{self.font().pointSizeF()}pt")

@@ -18,6 +18,7 @@ from imgsvd.export.comparison import (
     sizes_at,
 )
 from imgsvd.gui import theme
+from imgsvd.gui.numbers import number_text
 from imgsvd.gui.panel.plot import Plot, pen
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.file_sizes import Sizes
@@ -47,7 +48,9 @@ class _Axis:
 
 
 _AXES = {
-    Score.LOOK: _Axis("Look", "look", "look {:z.0f}".format, (0, 90), 70, 100),
+    Score.LOOK: _Axis(
+        "Look", "look", lambda score: f"look {number_text(round(score))}", (0, 90), 70, 100
+    ),
     Score.PSNR: _Axis("PSNR", "PSNR, dB", format_psnr, (25, 45), 35, 60),
 }
 
@@ -62,11 +65,12 @@ class SizeTab(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._document, self._sizes = document, sizes
         self._plot = Plot("Quality against file size", "", self._axis.title)
+        self._plot.setMinimumHeight(100)
         self._curves = {
             name: self._plot.add(pg.PlotDataItem(antialias=True, symbolSize=6), cached=False)
             for name in _STYLES
         }
-        self._original = self._plot.add_line(90, "original", 0.15)
+        self._original = self._plot.add_line(90, "the source", 0.5)
         self._level = self._plot.add_line(0)
         self._star = self._plot.add(pg.ScatterPlotItem(symbol="star", size=16), cached=False)
         self._choice = combo_box("Score", {axis.name: score for score, axis in _AXES.items()})
@@ -103,7 +107,7 @@ class SizeTab(QScrollArea):
     def _restyle(self) -> None:
         entries = (
             f'<font color="{theme.color(color).name()}">{mark}</font>'
-            + f" {name}".replace(" ", "&nbsp;")
+            + f"&nbsp;{name}".replace("-", "&#8209;")
             for name, (color, _, mark) in _STYLES.items()
         )
         self._legend.setText("&nbsp; ".join(entries))
@@ -113,6 +117,7 @@ class SizeTab(QScrollArea):
         self._plot.set_title("bottom", "file size" * theme.is_on_paper())
         for line in (self._original, self._level):
             line.setPen(pen("muted", 1, Qt.PenStyle.DashLine))
+        self._original.label.fill = pg.mkBrush(theme.color("window", 220))
         self._original.label.setColor(theme.color("muted"))
         self._star.setPen(pen("window", 1))
         self._star.setBrush(theme.color("text"))

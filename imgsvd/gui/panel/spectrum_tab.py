@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsRectItem, QWidget
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsRectItem
 
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.core.methods import METHODS
 from imgsvd.gui import theme
 from imgsvd.gui.fitting import on_event
 from imgsvd.gui.numbers import round_number_from
+from imgsvd.gui.panel.pair import Pair
 from imgsvd.gui.panel.plot import Plot, pen
 from imgsvd.gui.state.document import Document
-from imgsvd.gui.widgets import column, throttled
+from imgsvd.gui.widgets import throttled
 from imgsvd.picture import Array
 from imgsvd.units import format_psnr, format_share
 
@@ -59,15 +60,15 @@ class _ShadedCurve:
         self._window.setRect(QRectF(0, bottom, up_to, height))
 
 
-class SpectrumTab(QWidget):
+class SpectrumTab(Pair):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._values = Plot("Singular values", "component", "singular value")
-        self._energy = Plot("Retained energy", "rank", "energy, %")
+        self._values = Plot("Values", "component", "singular value")
+        self._energy = Plot("Energy", "rank", "energy, %")
         self._channels = [_ShadedCurve(self._values) for _ in range(3)]
         self._kept = _ShadedCurve(self._energy)
-        self._noise = self._values.add_line(0, "noise threshold", 0.5)
+        self._noise = self._values.add_line(0, "noise", 1)
         self.rank_lines = [plot.add_line(90) for plot in (self._values, self._energy)]
         for line in self.rank_lines:
             line.setMovable(True)
@@ -76,22 +77,18 @@ class SpectrumTab(QWidget):
             line.sigDragged.connect(self._drag)
         self._last = 2
         """The rank at the right of both plots."""
-        self.setLayout(column((self._values, 1), (self._energy, 1), spacing=0))
+        self.add(self._values, 6)
+        self.add(self._energy, 5)
 
         self._values.pointed.connect(self._read_values)
         self._energy.pointed.connect(self._read_energy)
         self._values.restyled.connect(self._draw)
         self._energy.restyled.connect(self._draw)
-        on_event(self, self._fit, QEvent.Type.Resize, QEvent.Type.FontChange)
         for plot in (self._values, self._energy):
             on_event(plot, self._draw, QEvent.Type.Resize)
         document.watch(self._draw, "picture", "decomposition", "asked.is_linear")
         document.watch(throttled(self, self._show_rank, 16), "asked", "decomposition", "is_final")
         self._draw()
-
-    def _fit(self) -> None:
-        """In a low window the singular values get all the room."""
-        self._energy.setHidden(self.height() < 19 * self.fontMetrics().height())
 
     @property
     def _is_linear(self) -> bool:
@@ -159,10 +156,7 @@ class SpectrumTab(QWidget):
                 channel.draw(*self._points(heights[index]), floor, color, _DASHES[index])
         curves = [channel.curve for channel in self._channels[: len(heights) * (len(heights) > 1)]]
         self._values.set_legend(zip(curves, shown.channel_names, strict=False), (-1, 1), 3)
-        # The legend gets a line of its own above the curves.
-        self._values.set_range(
-            across, (low, high + bool(curves) * (high - low) / (2 * self._values.room_for_ticks))
-        )
+        self._values.set_range(across, (low, high))
         # The threshold rests on a median, which says nothing of a few values.
         self._noise.setVisible(
             threshold > 0 and not (self._is_linear or self._document.state.is_matrix)
@@ -170,8 +164,8 @@ class SpectrumTab(QWidget):
         if threshold > 0:
             self._noise.setPen(pen("muted", 1, Qt.PenStyle.DashLine))
             self._noise.label.setColor(theme.color("muted"))
-            self._noise.label.anchors = [(0, 0), (0, 0)]
-            self._noise.label.setPosition(0.03)
+            self._noise.label.anchors = [(1, 1), (1, 1)]
+            self._noise.label.setPosition(1)
             self._noise.setPos(math.log10(threshold))
 
     def _draw_energy(self, shown: Decomposition, across: tuple[float, float]) -> None:

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from PySide6.QtCore import QObject, Qt, Signal
 
@@ -30,6 +31,7 @@ class _Relay(QObject):
 
 
 _relay = cache(_Relay)
+_jobs: "WeakSet[Job]" = WeakSet()
 
 
 class Job:
@@ -38,7 +40,8 @@ class Job:
     def __init__(self, on_progress: Callable[[float], None], orphaned: threading.Event) -> None:
         self._cancelled, self._orphaned = False, orphaned
         self._on_progress, self._reported = on_progress, 0.0
-        self._relay = _relay()
+        self._relay, self.is_working = _relay(), True
+        _jobs.add(self)
 
     @property
     def is_cancelled(self) -> bool:
@@ -63,6 +66,7 @@ class Job:
             outcome = work(self)
         except Exception as error:
             outcome = _Failure("" if self.is_cancelled else _explained(error))
+        self.is_working = False
         self._relay.posted.emit(lambda: self._orphaned.is_set() or on_end(outcome))
 
 
@@ -85,6 +89,10 @@ class Lane(QObject):
         self._waiting: tuple[Callable[[Job], object], Callable[[Any], object]] | None = None
         self._is_gone = is_gone = threading.Event()
         self.destroyed.connect(lambda: is_gone.set())
+
+    @staticmethod
+    def any_is_working() -> bool:
+        return any(job.is_working for job in _jobs)
 
     @property
     def is_busy(self) -> bool:

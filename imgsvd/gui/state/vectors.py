@@ -8,7 +8,7 @@ from imgsvd.core.decomposition import Decomposition
 from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.state import State
 
-_IDLE_MS = 1500
+_IDLE_MS, _AHEAD = 1500, 400
 
 
 class Vectors(QObject):
@@ -40,8 +40,14 @@ class Vectors(QObject):
         self._shown = None
 
     def _work_ahead(self) -> None:
-        if (shown := self._shown) and shown.ready_rank < shown.max_rank:
-            self._prepare(self._ahead, shown, shown.max_rank)
+        """A little at a time, and only while no other work wants the cores."""
+        shown = self._shown
+        if shown is None or shown.ready_rank == shown.max_rank:
+            return
+        if Lane.any_is_working():
+            self._idle.start()
+        else:
+            self._prepare(self._ahead, shown, min(shown.ready_rank + _AHEAD, shown.max_rank))
 
     def _prepare(self, lane: Lane, shown: Decomposition, rank: int) -> None:
         def work(job: Job) -> None:
@@ -54,4 +60,9 @@ class Vectors(QObject):
         def tell(_: None) -> None:
             self._on_more()
 
-        lane.start(work, tell, f"Computing up to rank {rank:,}")
+        def go_on(_: None) -> None:
+            self._on_more()
+            if lane is self._ahead:
+                self._work_ahead()
+
+        lane.start(work, go_on, f"Computing up to rank {rank:,}")
