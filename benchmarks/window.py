@@ -1,18 +1,25 @@
 """The window."""
 
 import statistics
+import sys
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 
+import imgsvd
 from benchmarks import inputs, peers
 from benchmarks.driver import Driver
 from benchmarks.inputs import KINDS, KODAK, LARGE, MEDIUM, PHONE, SMALL
 from benchmarks.timing import heading, medians, peak, reset_peak, row, seconds
 from imgsvd.export import slides
+from imgsvd.files.formats import ISVD
+from imgsvd.gui import paper
+from imgsvd.gui.diagrams.subject import Subject
+from imgsvd.gui.diagrams.view import Diagram, drawing, sheet_font
 from imgsvd.gui.dialogs.export import ExportDialog
+from imgsvd.gui.panel.plot import Plot
 from imgsvd.gui.state.state import View
 from imgsvd.progress import unwatched
 
@@ -28,6 +35,9 @@ def textbook_frame(picture):
 
 def opening(driver):
     heading("Window: opening and dragging")
+    stalls = [driver.stall_during(partial(driver.open, PHONE)) for _ in range(6)]
+    row("longest stall, opening at once after the start", PHONE, stalls[0])
+    row("longest stall, opening", PHONE, statistics.median(stalls[1:]))
     for name in (SMALL, KODAK, MEDIUM, *KINDS, "11 MP", PHONE, LARGE):
         inputs.path(name)
         reset_peak()
@@ -42,13 +52,17 @@ def opening(driver):
 def exploring(driver):
     heading("Window: exploring")
     window, document, canvas = driver.window, driver.document, driver.canvas
-    row("longest stall, opening", PHONE, driver.stall_during(partial(driver.open, PHONE)))
+    driver.open(PHONE)
     frame = partial(row, image=PHONE, peer=TEXTBOOK, theirs=textbook_frame(document.state.picture))
     jumps = np.random.default_rng(0).permutation(document.state.highest_rank)[:40] + 1
     frame("long jump", ours=driver.median_frame(window.set_rank, jumps.tolist()))
-    for mode in ("split", "side", "error", "compressed"):
-        window.menus.views[View[mode.upper().replace("SIDE", "SIDE_BY_SIDE")]].trigger()
-        frame(f"frame, {mode} view", ours=driver.drag())
+    driver.painted(partial(window.set_rank, document.state.highest_rank))
+    usual = driver.drag()
+    for view, action in reversed(window.menus.views.items()):
+        name = action.text().replace("&", "")
+        row(f"switch to {name}", PHONE, seconds(partial(driver.painted, action.trigger)))
+        rival = {"peer": "a frame in Compressed", "theirs": usual} if view.is_diagram else {}
+        frame(f"frame, {name}", ours=driver.drag(), **rival)
     window.set_rank(50)
     frame("zoom", ours=driver.median_frame(canvas.zoom_by, ([1.25] * 12 + [0.8] * 11) * 2))
     canvas.zoom_to(1)
@@ -66,7 +80,13 @@ def exploring(driver):
     )
     canvas.fit()
 
-    for choice in (("pca", "rgb"), ("svd", "principal"), ("patch", "principal"), ("svd", "rgb")):
+    for choice in (
+        ("pca", "rgb"),
+        ("svd", "grey"),
+        ("svd", "principal"),
+        ("patch", "principal"),
+        ("svd", "rgb"),
+    ):
         driver.settle()
         name = ", ".join(choice)
         switch = partial(driver.painted, partial(document.choose, *choice), window.frame_shown)
@@ -77,11 +97,18 @@ def exploring(driver):
     tabs.setCurrentIndex(1)
     frame("frame, Components tab", ours=driver.drag())
     window.set_rank(50)
-    tabs.setCurrentIndex(2)
-    row("Size tab, first point", PHONE, seconds(partial(driver.until, lambda: window.sizes.curves)))
-    rest = partial(driver.stall_during, partial(driver.until, lambda: window.sizes.has_all_curves))
-    row("Size tab, all 30 files", PHONE, seconds(rest))
-    row("longest stall, Size tab", PHONE, driver.longest_stall)
+    driver.settle()
+    times = []
+
+    def trace():
+        tabs.setCurrentIndex(2)
+        times.append(seconds(partial(driver.until, lambda: window.sizes.has_all_curves)))
+        times.append(seconds(partial(driver.until, lambda: not window.sizes.estimates)))
+
+    stall = driver.stall_during(trace)
+    row("Size tab, all curves", PHONE, times[0])
+    row("Size tab, no estimate left", PHONE, sum(times))
+    row("longest stall, Size tab", PHONE, stall)
     tabs.setCurrentIndex(0)
     window.menus.jpeg.trigger()
     row(
@@ -115,12 +142,44 @@ def exporting(driver):
         "sweep, GIF": partial(slides.animation, decomposition, levels, ".gif", unwatched),
         "strip": partial(slides.strip, decomposition, [1, 5, 20, 50], levels, unwatched),
     }
+    figure = Diagram(drawing("factors"), Subject.of(driver.document.state))
+    plots = driver.window.workspace.panel.pages[0].findChildren(Plot)
+    for kind, extension in paper.KINDS.items():
+        font = sheet_font(driver.window)
+        makers[f"Factors as {kind}"] = partial(paper.diagram_file, figure, font, extension)
+        makers[f"plots as {kind}"] = partial(paper.plots_file, plots, extension)
     for name, make in makers.items():
         row(name, PHONE, statistics.median(seconds(make) for _ in range(3)))
 
 
+def stacks(driver):
+    heading("Window: stacks")
+    window = driver.window
+    for name in ("samson", "escalator"):
+        path = inputs.IMAGES / f"stacks/{name}.tif"
+        frames = imgsvd.read(path).frames
+        matrix = frames.reshape(len(frames), -1)
+        opened = partial(driver.painted, partial(window.open, path))
+        ours, theirs = medians(opened, partial(peers.numpy_svd, matrix))
+        row("exact result", name, ours, "numpy's SVD", theirs)
+        slider = window.workspace.frame_bar.slider
+        for view in (View.FACTORS, View.LAYERS, View.COMPRESSED):
+            window.menus.views[view].trigger()
+            row(f"rank slider, {view.name.title()}", name, driver.drag())
+        row("frame slider", name, driver.median_frame(slider.setValue, range(1, 60)))
+        window.exporter.export_picture(ISVD)
+        dialog = window.findChildren(ExportDialog)[-1]
+        row("export as .isvd", name, seconds(partial(driver.until, lambda d=dialog: d.result_file)))
+        dialog.reject()
+
+
 if __name__ == "__main__":
     driver = Driver()
-    for section in (opening, exploring, exporting):
+    for section in [globals()[name] for name in sys.argv[2:]] or (
+        opening,
+        exploring,
+        exporting,
+        stacks,
+    ):
         section(driver)
     driver.window.close()
