@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
-from imgsvd.core.view.values import is_table
 from imgsvd.gui import theme
 from imgsvd.gui.diagrams.view import DIAGRAMS
 from imgsvd.gui.dialogs.manual import ManualDialog
@@ -88,7 +87,7 @@ class Menus:
         self._colormap_menu.setEnabled(state.picture is not None and state.picture.channels == 1)
         for action in self._figures:
             action.setEnabled(state.decomposition is not None)
-        self._figures[-1].setVisible(state.picture is not None and is_table(state.picture))
+        self._figures[-1].setVisible(state.has_points)
 
     def _add(
         self,

@@ -20,5 +20,5 @@ class ChannelBox(QComboBox):
         state = self._document.state
         names = state.decomposition.channel_names if state.decomposition else ()
         fill_box(self, {name: index for index, name in enumerate(names)}, state.channel)
-        if self.isHidden() != (len(names) < 2):
+        if len(names) < 2 or self.parent():  # Without a parent it would open as a window.
             self.setHidden(len(names) < 2)

@@ -62,7 +62,7 @@ class _Parts:
         self.subject, self.sheet, self.matrices = subject, sheet, subject.matrices(sheet)
         self.kept = subject.kept if kept is None else kept
         self.m, self.n = self.matrices.shape
-        self.r = min(self.m, self.n)
+        self.r = subject.shown.layout.full_rank(subject.shown.picture)
         self.is_few = self.r <= _FEW
         longest = max(
             (2 if subject.spans_frames else 2.5) * self.r, 12 if max(self.m, self.n) <= 12 else 6

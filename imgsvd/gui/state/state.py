@@ -123,10 +123,13 @@ class State:
         return self.picture is not None and is_matrix(self.picture)
 
     @property
-    def shows_points(self) -> bool:
+    def has_points(self) -> bool:
         layout = METHODS[(self.decomposition or self.asked).method].layout
-        is_whole = self.view is View.COMPRESSED and layout.patch_side == 1
-        return is_whole and self.picture is not None and is_table(self.picture)
+        return layout.patch_side == 1 and self.picture is not None and is_table(self.picture)
+
+    @property
+    def shows_points(self) -> bool:
+        return self.has_points and self.view is View.COMPRESSED
 
     @property
     def channel(self) -> int:
