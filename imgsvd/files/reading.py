@@ -20,7 +20,7 @@ from imgsvd.files.formats import npy
 from imgsvd.files.formats.record import Format
 from imgsvd.files.library_logs import quiet_libraries
 from imgsvd.files.raster import with_missing
-from imgsvd.files.stacks import FirstFrame, assemble, joined
+from imgsvd.files.stacks import FirstFrame, are_alike, assemble, joined
 from imgsvd.picture import Array, Origin, Picture
 from imgsvd.stack import Arrangement
 
@@ -66,6 +66,7 @@ def read(source: Source, frame: int | None = None, frame_axis: int | None = None
 
 
 def read_file(path: str | os.PathLike[str], on_first: FirstFrame) -> Picture:
+    """Like `read`, and hands `on_first` a stack's first frame as soon as it is decoded."""
     return _decode_file(_load(Path(path), os.fspath(path)), Path(path), on_first=on_first)
 
 
@@ -84,12 +85,7 @@ def read_as_stack(paths: Sequence[Path], on_first: FirstFrame) -> Picture:
     on_first(first.frame(0))
     for path in images:
         page = first if path is images[0] else read(path)
-        if (
-            page.stack
-            or page.unread
-            or (page.height, page.width, page.pixels.dtype, page.icc)
-            != (first.height, first.width, first.pixels.dtype, first.icc)
-        ):
+        if page.stack or page.unread or not are_alike(page, first):
             raise ReadError(
                 f"{path}: It is no single picture with the size, depth and profile of "
                 f"{images[0].name}, so they make no stack."
@@ -147,7 +143,7 @@ def _decode(
 ) -> tuple[Picture, Format]:
     if not len(content):
         raise ReadError(f"{name}: The file is empty. Copy or download it again.")
-    format = formats.recognise(content[: formats.SIGNATURE_BYTES])
+    format = formats.recognise(content)
     if format and format.read:
         with _reported(name, format.name):
             return assemble(format.read(content), frame, frame_axis, on_first), format
@@ -213,7 +209,7 @@ def _read_pillow_image(image: "Image", frame: int | None, frame_axis: int | None
     name = str(path or "The Pillow image")
     with _reported(name, image.format or "image"):
         content = pillow_images.content_behind(image)
-    if formats.recognise(content[: formats.SIGNATURE_BYTES]):
+    if formats.recognise(content):
         if path:
             return _decode_file(content, path, frame, frame_axis)
         return _decode(content, name, frame, frame_axis)[0]

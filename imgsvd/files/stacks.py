@@ -23,25 +23,16 @@ def assemble(
     frame_axis: int | None,
     on_first: FirstFrame | None = None,
 ) -> Picture:
-    if on_first and isinstance(found, Raster) and found.count > 1 and not found.axes:
-        on_first(to_picture(found))
-    if isinstance(found, Raster) and not found.axes and frame_axis is None and frame is not None:
-        index = _checked(frame, found.count)
-        calibration = found.calibration and found.calibration.of_band(index)
-        return to_picture(replace(_page(found, index) if index else found, calibration=calibration))
-    if isinstance(found, Raster) and found.axes and frame_axis is not None:
-        if found.samples.ndim == 3:
-            notes = [note for note in found.notes if not note.startswith(AXIS_NOTE)]
-            axis = checks.whole_number("frame_axis", frame_axis, -3, 2)
-            found, frame_axis = replace(found, axes=AXES[axis], notes=notes), None
-            check_stack(
-                found.samples.shape[axis], found.samples.size // found.samples.shape[axis], 1
-            )
-        elif frame_axis in (0, -4) and found.axes == "QYXS":
-            frame_axis = None
-    picture = found if isinstance(found, Picture) else _whole(found)
-    if frame_axis is not None:
-        picture = _along(picture, frame_axis)
+    """`frame` and `frame_axis` are those of `imgsvd.read`."""
+    if isinstance(found, Raster) and not found.axes:
+        if on_first and found.count > 1:
+            on_first(to_picture(found))
+        if frame is not None and frame_axis is None:  # The other pages need not be decoded.
+            index = _checked(frame, found.count)
+            calibration = found.calibration and found.calibration.of_band(index)
+            page = _page(found, index) if index else found
+            return to_picture(replace(page, calibration=calibration))
+    picture = _whole(found) if frame_axis is None else _along(found, frame_axis)
     if frame is None:
         return picture
     calibration = picture.calibration and picture.calibration.of_band(frame)
@@ -64,7 +55,10 @@ def _page(raster: Raster, index: int) -> Raster:
     return replace(raster, samples=page.samples, from_palette=page.from_palette)
 
 
-def _whole(raster: Raster) -> Picture:
+def _whole(raster: Raster | Picture) -> Picture:
+    """With every frame, or only the first if the pages make no stack."""
+    if isinstance(raster, Picture):
+        return raster
     if raster.count > 1:
         check_stack(raster.count, raster.samples.size, raster.samples.itemsize)
     raster = raster.whole() if raster.whole else raster
@@ -77,20 +71,21 @@ def _whole(raster: Raster) -> Picture:
     for index in range(1, raster.count):
         later = _page(raster, index)
         pages.append(page := to_picture(replace(later, axes=None)))
-        is_alike = (page.pixels.shape[:2], page.pixels.dtype) == (
-            first.pixels.shape[:2],
-            first.pixels.dtype,
-        )
-        if later.axes or not is_alike or page.icc != first.icc:
+        if later.axes or not are_alike(page, first):
             note = f"first of {raster.count} pages, which differ in size or kind"
             return replace(first, unread=raster.count - 1, notes=(*first.notes, note))
-    return joined(
-        pages, _timed(Arrangement("T" if raster.durations else "Q", (len(pages),)), raster)
-    )
+    axis = "T" if raster.durations else "Q"
+    return joined(pages, _timed(Arrangement(axis, (len(pages),)), raster))
+
+
+def are_alike(first: Picture, second: Picture) -> bool:
+    """Whether they have one size, depth and profile, as the frames of a stack must."""
+    is_same_size = first.pixels.shape[:2] == second.pixels.shape[:2]
+    return is_same_size and first.pixels.dtype == second.pixels.dtype and first.icc == second.icc
 
 
 def joined(pages: list[Picture], arrangement: Arrangement) -> Picture:
-    """One frame in colour, or with transparency, gives that to all."""
+    """Still pictures as one stack. If any has colour or transparency, every frame gets it."""
     shape = max((page.pixels.shape for page in pages), key=len)
     frames = np.empty((len(pages), *shape), pages[0].pixels.dtype)
     opaque, alphas = full_scale(frames.dtype), None
@@ -130,21 +125,40 @@ def _stacked(
     return with_missing(replace(first, pixels=frames[0], alpha=alpha, stack=stack))
 
 
-def _along(picture: Picture, frame_axis: int) -> Picture:
-    """The same array, with its frames along another axis."""
-    array, alphas = picture.frames, picture.alphas
-    if alphas is not None:
-        array = np.concatenate([array.reshape(*alphas.shape, -1), alphas[..., None]], axis=3)
-    array, axes = picture.stack.arrangement.to_array(array) if picture.stack else (array[0], "")
+def _along(found: Raster | Picture, frame_axis: int) -> Picture:
+    """The source's array, with its frames along this axis."""
+    # A decoder's array is cut as it is, which spares a copy along the wrong axis.
+    if isinstance(found, Raster) and found.axes:
+        array, axes = found.samples, found.axes
+    else:
+        array, axes = _as_array(found := _whole(found))
     axis = checks.whole_number("frame_axis", frame_axis, -array.ndim, array.ndim - 1) % array.ndim
     if array.ndim == 4 and axes.endswith("YXS") and axis == 0:
-        return picture
+        return _whole(found)
     if array.ndim != 3:
         raise ArgumentError(
             f"frame_axis is for an array of three axes, and this has the shape {array.shape}."
         )
+    check_stack(array.shape[axis], array.size // array.shape[axis], array.itemsize)
+    notes = [note for note in found.notes if not note.startswith(AXIS_NOTE)]
+    # An axis that already counts the frames keeps its meaning, such as time, and its timing.
+    is_unchanged = axes[axis] not in "YXS"
+    if isinstance(found, Raster):
+        turned = found if is_unchanged else replace(found, axes=AXES[axis], durations=None)
+        return _whole(replace(turned, notes=notes))
+    picture = replace(found, notes=tuple(notes))
+    if is_unchanged:
+        return picture
     frames, arrangement = stacks.split(array, AXES[axis])
-    check_stack(len(frames), frames[0].size, frames.itemsize)
-    notes = tuple(note for note in picture.notes if not note.startswith(AXIS_NOTE))
-    plain = replace(picture, icc=None, missing=None, given_range=None, notes=notes)
+    plain = replace(picture, icc=None, missing=None, given_range=None)
     return _stacked(plain, np.ascontiguousarray(frames), None, arrangement)
+
+
+def _as_array(picture: Picture) -> tuple[Array, str]:
+    """Like `transparency.arranged`, but in a type that holds the colours and the alpha."""
+    array, alphas = picture.frames, picture.alphas
+    if alphas is not None:
+        array = np.concatenate([array.reshape(*alphas.shape, -1), alphas[..., None]], axis=3)
+    if picture.stack:
+        return picture.stack.arrangement.to_array(array)
+    return array[0], "YXS"[: array.ndim - 1]

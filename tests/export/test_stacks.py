@@ -196,3 +196,12 @@ def test_pillow_saves_and_seeks_a_stack(animation, tmp_path):
         assert np.array_equal(
             [np.array(frame) for frame in ImageSequence.Iterator(image)], animation
         )
+
+
+def test_naming_the_axis_that_counts_the_frames_changes_nothing(animation, tmp_path):
+    said = {"axes": "TYX", "durations": DURATIONS, "plays": 3}
+    tifffile.imwrite(source := tmp_path / "in.tif", animation[..., 1], metadata=said)
+    named, unnamed = (imgsvd.read(source, frame_axis=axis) for axis in (0, None))
+    assert named.stack.arrangement == unnamed.stack.arrangement
+    assert named.stack.arrangement.durations == tuple(DURATIONS)
+    assert imgsvd.read(source, frame_axis=1).stack.arrangement.durations is None

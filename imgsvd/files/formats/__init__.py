@@ -26,8 +26,9 @@ WRITABLE = tuple(format for format in FORMATS if format.is_writable)
 SIGNATURE_BYTES = 64
 
 
-def recognise(start: bytes) -> Format | None:
-    """The format of a file that begins with these bytes."""
+def recognise(content: bytes) -> Format | None:
+    """The format of a file, from its first `SIGNATURE_BYTES`."""
+    start = content[:SIGNATURE_BYTES]
     matches = (f for f in FORMATS if f.signature and re.match(f.signature, start, re.DOTALL))
     return next(matches, None)
 
