@@ -94,7 +94,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--size", type=_typed(units.parse_size), help="fit in this, such as 200KB, 1.5MB, 150KiB")
     add("--method", type=str.lower, choices=(*METHODS, COSINE), help="what is decomposed")
     add("--color", type=str.lower, choices=COLORS, help="the channels' axes")
-    add("--quality", type=int, metavar="Q", help="of JPEG, WebP or AVIF, 1 to 100 (default 90)")
+    add("--quality", type=int, metavar="Q", help="JPEG, WebP, AVIF: 1 to 100 (90 with a rank)")
 
     decode.add_argument("input", metavar="INPUT.isvd")
     decode.add_argument("-o", "--output", required=True, metavar="FILE", help="where to write")

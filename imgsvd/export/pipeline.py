@@ -110,10 +110,8 @@ def _best(
     tell: Progress,
 ) -> Trial:
     """The source's own coded picture, unless a new file serves the goal clearly better."""
-    target, anew = (
-        order.target,
-        partial(encode_anew, picture, reference, order, known=known, tell=tell),
-    )
+    target = order.target
+    anew = partial(encode_anew, picture, reference, order, known=known, tell=tell)
     is_prescribed = target.cuts_rank or target.quality or target.uncut
     source = None if is_prescribed else SourceData(picture, order.format)
     if source and (goal.size or picture.unread) and (own := source.within(goal.size or math.inf)):
@@ -126,7 +124,7 @@ def _best(
     if source and not goal.size:
         room = len(best.data) * (1 + _LEAST_GAIN * (best.score() < math.inf))
         best = source.within(room if goal.meets(best) else math.inf) or best
-    if goal.size:
+    if goal.size:  # Make room for a gain map, if it needs only a small share.
         extra = len(_with_gain_map(replace(best), order.format, Goal()).data) - len(best.data)
         if goal.size - len(best.data) < extra <= _MOST_FOR_GAIN_MAP * goal.size:
             best = anew(replace(goal, size=goal.size - extra))
@@ -134,15 +132,12 @@ def _best(
 
 
 def _with_gain_map(trial: Trial, format: Format, goal: Goal) -> Trial:
-    """Unless that would pass the size, or make the file larger than its source."""
+    """Add the source's gain map, unless the file would then pass the size or its source's."""
     picture = trial.reference
     if format.with_gain_map and picture.withheld and picture.withheld.gain_map:
         data = format.with_gain_map(trial.data, picture)
-        most = (
-            picture.origin.bytes
-            if picture.origin and len(trial.data) <= picture.origin.bytes
-            else math.inf
-        )
+        origin = picture.origin
+        most = origin.bytes if origin and len(trial.data) <= origin.bytes else math.inf
         if len(data) <= min(goal.size or math.inf, most):
             trial.data, trial.has_gain_map = data, True
     return trial
@@ -160,7 +155,8 @@ def _notes(source: Picture, order: Order, best: Trial) -> Iterator[str]:
     if result.pixels.shape[:2] != source.pixels.shape[:2]:
         yield f"resized from {source.width} × {source.height} to {result.width} × {result.height}"
     if best.mode and best.rank is None and (target.psnr or target.quality):
-        setting = "without loss" if best.quality is None else f"at quality {best.quality}"
+        lossy = "with fewer colours" if best.quality is None else f"at quality {best.quality}"
+        setting = "without loss" if best.mode.is_lossless else lossy
         yield f"no rank was cut: {format.name} does better by itself, {setting}"
     if source.origin and len(best.data) > source.origin.bytes:
         sizes = f"{format_size(len(best.data))} against {format_size(source.origin.bytes)}"

@@ -33,16 +33,15 @@ def conform(picture: Picture, format: Format) -> Picture:
 
 
 def frames_refusal(picture: Picture, reason: str) -> str:
+    """The message for a picture whose frames cannot all be written."""
     count = len(picture.frames) + picture.unread
-    others = (
-        ""
-        if picture.unread
-        else ", or choose " + ", ".join(f.extensions[0] for f in WRITABLE if f.holds_frames)
-    )
+    extensions = ", ".join(each.extensions[0] for each in WRITABLE if each.holds_frames)
+    others = "" if picture.unread else f", or choose {extensions}"
     return f"It has {count:,} frames, and {reason}. Name one, from 0, with frame (--frame){others}."
 
 
 def _for_picture(format: Format, picture: Picture) -> Format:
+    """An animation is written in 8 bits even where a still picture could be deeper."""
     return replace(format, holds_deep_pictures=False) if picture.stack else format
 
 
@@ -79,15 +78,13 @@ def _conform_still(picture: Picture, format: Format) -> Picture:
     if picture.icc and format.is_srgb_only:
         notes.append(f"colours converted to sRGB for {format.name}")
         picture = replace(picture, icc=None)
-    if picture.had_location:
-        notes.append("location (GPS) removed")
     if picture.calibration and not format.holds_calibration:
         if names := picture.calibration.names:
             notes.append(f"left out of {format.name}: {', '.join(names)}")
         picture = replace(picture, calibration=None)
     if levels:
         picture = replace(picture, given_range=None, given_levels=None)
-    result = replace(picture, pixels=pixels, alpha=alpha, had_location=False, notes=tuple(notes))
+    result = replace(picture, pixels=pixels, alpha=alpha, notes=tuple(notes))
     return _with_fitting_metadata(result, format)
 
 
@@ -176,6 +173,7 @@ def scaled(
 
 
 def _with_fitting_metadata(picture: Picture, format: Format) -> Picture:
+    """Without the metadata that the format cannot hold, and with a profile that it can."""
     if not format.holds_metadata:
         parts = {
             "colour profile": picture.icc,

@@ -202,3 +202,8 @@ def test_the_predicted_psnr_is_that_of_the_visible_pixels(photo, tmp_path):
     rgba[60:140, 100:200, 3] = 255
     measured = imgsvd.compress(rgba, tmp_path / "a.png", rank=10).psnr
     assert imgsvd.decompose(rgba).psnr(10) == pytest.approx(measured, abs=1)
+
+
+def test_a_reduced_palette_is_not_called_lossless(photo, tmp_path):
+    report = imgsvd.compress(photo, tmp_path / "a.gif", psnr=25)
+    assert report.notes == ("no rank was cut: GIF does better by itself, with fewer colours",)

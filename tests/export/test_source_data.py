@@ -62,3 +62,9 @@ def test_what_was_painted_over_does_not_come_back(photo, tmp_path):
     picture.pixels[50:60, 50:60] = 0
     report = imgsvd.compress(picture, tmp_path / "out.jpg", size=200_000)
     assert imgsvd.read(report.path).pixels[53:57, 53:57].max() < 20
+
+
+@pytest.mark.parametrize("target", [{"size": 200_000}, {"quality": 50}, {"rank": 5}])
+def test_the_report_says_once_that_the_location_was_removed(photo, tmp_path, target):
+    report = imgsvd.compress(private_file(photo, tmp_path, "jpg"), tmp_path / "out.jpg", **target)
+    assert [note for note in report.notes if "location" in note] == ["location (GPS) removed"]

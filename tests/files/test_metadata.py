@@ -70,7 +70,6 @@ def test_an_export_keeps_the_credits_and_leaks_nothing(source, target):
     icc = wide_profile()
     picture = opened(written(source, gradient(), exif=camera_exif(), icc_profile=icc))
     conformed = conform(picture, target)
-    assert conformed.notes == ("location (GPS) removed",)
     data = encode(conformed, target)
     assert b"SECRET" not in data and b"SECRET" not in picture.exif
     with Image.open(io.BytesIO(data)) as image:
