@@ -58,7 +58,7 @@ class Raster:
 
 
 def to_picture(raster: Raster) -> Picture:
-    """Of one frame."""
+    """One frame: upright, in grey or RGB, with straight alpha and its metadata sifted."""
     orientation = raster.orientation or raster.tags.orientation
     notes = list(raster.notes)
     pixels, alpha = _upright_pixels_and_alpha(raster, orientation)
@@ -108,6 +108,7 @@ def to_picture(raster: Raster) -> Picture:
 
 
 def with_missing(picture: Picture) -> Picture:
+    """With `missing` marking where the frames hold NaN, infinity or the no-data value."""
     frames, marker = picture.frames, picture.calibration and picture.calibration.no_data
     samples = frames.reshape(*frames.shape[:3], -1)
     missing: Any = ~np.isfinite(samples).all(axis=3) if frames.dtype.kind == "f" else None

@@ -60,7 +60,7 @@ def leave(status: int) -> NoReturn:
 
 
 def ending_signals() -> list[int]:
-    """Those of Ctrl-C, `kill` and a closed terminal that are not ignored, as under `nohup`."""
+    """The signals of Ctrl-C, `kill` and a closed terminal, except any that `nohup` ignores."""
     numbers = (getattr(signal, name, 0) for name in ("SIGINT", "SIGTERM", "SIGHUP"))
     return [each for each in numbers if each and signal.getsignal(each) != signal.SIG_IGN]
 

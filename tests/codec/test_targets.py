@@ -17,7 +17,8 @@ from imgsvd.export.isvd import IsvdSearch
 from imgsvd.export.pipeline import prepare
 from imgsvd.export.target import Target
 from imgsvd.files.formats import ISVD
-from imgsvd.files.metadata.exif import ARTIST, Tags, text_entry
+from imgsvd.files.metadata.directories import text_entry
+from imgsvd.files.metadata.exif import ARTIST, Tags
 from imgsvd.picture import Picture
 from imgsvd.progress import Cancelled, OpenEnded, unwatched
 

@@ -52,16 +52,14 @@ def profile_for_code_points(primaries: int, transfer: int, *, is_grey: bool) -> 
 def profile_for(
     corners: Chromaticities | None, gamma: float | None, *, is_grey: bool
 ) -> bytes | None:
-    """What is None is as in sRGB. So is the result, if both are."""
+    """A profile, or None for sRGB. `corners` or `gamma` may be None, which means sRGB's."""
     srgb = PRIMARIES[_SRGB_PRIMARIES]
     is_usual = is_grey or corners is None or np.allclose(corners, srgb, atol=0.002)
     if gamma:
         return _build_profile(None if is_grey else corners or srgb, gamma=gamma)
-    return (
-        None
-        if is_usual
-        else _build_profile(corners, transferfunction=_curve(np.linspace(0, 1, 256)))
-    )
+    if is_usual:
+        return None
+    return _build_profile(corners, transferfunction=_curve(np.linspace(0, 1, 256)))
 
 
 def adobe_rgb() -> bytes:

@@ -44,7 +44,7 @@ def _look_alike(first: Array, second: Array) -> bool:
 
 
 class ColorTable:
-    """What LittleCMS makes of every 8-bit colour, since a look-up is several times faster.
+    """Converts to sRGB by a table of all 8-bit colours: several times as fast as LittleCMS.
 
     The table is filled in the background once frames keep coming. Until then LittleCMS is asked.
     """

@@ -69,34 +69,22 @@ def rebuild(content: bytes, picture: Picture) -> bytes | None:
 def _tracks(content: bytes) -> Iterator[tuple[slice, int]]:
     """Where each track's whole duration is stored, and how long one play of it lasts."""
     for kind, movie in boxes.boxes(content):
-        for track in (
-            (
-                body
-                for name, body in boxes.boxes(content[: movie.stop], movie.start)
-                if name == b"trak"
-            )
-            if kind == b"moov"
-            else ()
-        ):
-            edits = boxes.find(content[track], b"edts", b"elst")
-            header = next(
-                body for name, body in boxes.boxes(content, track.start) if name == b"tkhd"
-            )
-            start, size = (
-                (header.start + 28, 8) if content[header.start] else (header.start + 20, 4)
-            )
+        if kind != b"moov":
+            continue
+        for name, track in boxes.boxes(content[: movie.stop], movie.start):
+            edits = boxes.find(content[track], b"edts", b"elst") if name == b"trak" else b""
             if edits and edits[3] & 1:  # It repeats.
+                inside = boxes.boxes(content, track.start)
+                header = next(body.start for each, body in inside if each == b"tkhd")
+                start, size = (header + 28, 8) if content[header] else (header + 20, 4)
                 yield slice(start, start + size), int.from_bytes(edits[8 : 16 if edits[0] else 12])
 
 
 def plays_of(content: bytes) -> int:
-    """Pillow neither reads nor writes it."""
+    """How often an animation plays, or 0 for ever. Pillow neither reads nor writes this."""
     for whole, once in _tracks(content):
-        return (
-            0
-            if not content[whole].strip(b"\xff") or not once
-            else -(-int.from_bytes(content[whole]) // once)
-        )
+        is_endless = not content[whole].strip(b"\xff") or not once
+        return 0 if is_endless else -(-int.from_bytes(content[whole]) // once)
     return int(b"elst" in content)
 
 

@@ -40,9 +40,8 @@ def _from_bit_fields(content: Content) -> Raster:
     if start + stride * (abs(height) - 1) + width * size > len(content):
         raise CutShortError
     shape = abs(height), width, size
-    octets = np.ndarray(shape, np.uint8, content, start, (stride, size, 1))[
-        :: -1 if height > 0 else 1
-    ]
+    octets = np.ndarray(shape, np.uint8, content, start, (stride, size, 1))
+    octets = octets[::-1] if height > 0 else octets
     words = sum(octets[..., at].astype(np.uint32) << 8 * at for at in range(size))
     masks = list(
         struct.unpack_from("<4I" if header >= 56 or content[30] == 6 else "<3I", content, 54)
@@ -50,14 +49,11 @@ def _from_bit_fields(content: Content) -> Raster:
     # An alpha of all zeros is one that its writer never filled in.
     masks = masks if masks[3:] and np.any(words & masks[3]) else masks[:3]
     shifts = [max((mask & -mask).bit_length() - 1, 0) for mask in masks]
-    dtype = np.dtype(
-        "u2" if any(m >> s > 255 for m, s in zip(masks, shifts, strict=True)) else "u1"
-    )
+    tops = [mask >> shift for mask, shift in zip(masks, shifts, strict=True)]
+    dtype = np.dtype("u2" if max(tops) > 255 else "u1")
     planes = [
-        np.rint(((words & mask) >> shift) * (full_scale(dtype) / max(mask >> shift, 1))).astype(
-            dtype
-        )
-        for mask, shift in zip(masks, shifts, strict=True)
+        np.rint((words >> shift & top) * (full_scale(dtype) / max(top, 1))).astype(dtype)
+        for shift, top in zip(shifts, tops, strict=True)
     ]
     across, down = (round(dots * 0.0254, 1) for dots in struct.unpack_from("<ii", content, 38))
     return Raster(np.dstack(planes), dpi=(across, down))

@@ -19,7 +19,7 @@ def read(content: Content) -> Raster:
     if size := item.property(b"ispe"):
         width, height = struct.unpack_from(">II", size, 4)
         check_size(width, height, 8)
-    file = pillow_heif.open_heif(content[:], convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    file = pillow_heif.open_heif(content, convert_hdr_to_8bit=False, hdr_to_16bit=False)
     order = [file.primary_index, *(at for at in range(len(file)) if at != file.primary_index)]
 
     def page(index: int) -> Raster:

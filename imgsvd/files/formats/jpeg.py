@@ -25,7 +25,7 @@ from imgsvd.files.formats.jpeg_segments import (
 )
 from imgsvd.files.formats.jpeg_tables import tables
 from imgsvd.files.formats.record import Format, Mode, is_color
-from imgsvd.files.metadata import exif, xmp
+from imgsvd.files.metadata import directories, exif, xmp
 from imgsvd.files.raster import oriented
 from imgsvd.files.resizing import fitted
 from imgsvd.picture import Picture
@@ -57,12 +57,8 @@ def write(picture: Picture, quality: int, full_chroma: bool, for_eye: bool = Tru
         density = struct.pack(">BHH", 1, *(max(1, round(dots)) for dots in picture.dpi))
     head = segment(JFIF, b"JFIF\0\1\1" + density + b"\0\0")
     tags = exif.tags_to_write(picture, with_dpi=bool(picture.exif))
-    return (
-        START
-        + head
-        + _metadata(tags, picture.xmp, picture.icc)
-        + coded(data := file.getvalue(), segments(data))
-    )
+    data = file.getvalue()
+    return START + head + _metadata(tags, picture.xmp, picture.icc) + coded(data, segments(data))
 
 
 def polish(data: bytes) -> bytes:
@@ -124,11 +120,11 @@ def with_gain_map(data: bytes, picture: Picture) -> bytes:
             "<III4xIII4x", 0x30000, length, 0, 0, len(second), max(length - len(head) - 8, 0)
         )
         tags = {
-            0xB000: exif.entry(7, *b"0100"),
-            0xB001: exif.entry(exif.LONG, 2),
-            0xB002: exif.entry(7, *entries),
+            0xB000: directories.entry(7, *b"0100"),
+            0xB001: directories.entry(directories.LONG, 2),
+            0xB002: directories.entry(7, *entries),
         }
-        return segment(ICC, b"MPF\0II*\0\x08\0\0\0" + exif.pack(tags, 8, "<"))
+        return segment(ICC, b"MPF\0II*\0\x08\0\0\0" + directories.pack(tags, 8, "<"))
 
     return head + index(len(head) + len(index(0)) + len(rest)) + rest + second
 

@@ -38,6 +38,7 @@ _MP_ENTRIES = 0xB002
 _GAIN_MAP = re.compile(rb"hdrgm|hdrgainmap|iso:ts:21496", re.IGNORECASE)
 _DEPTH_MAP = re.compile(rb"GDepth|depthData|Semantic=.Depth|DepthMap")
 _DAMAGE = re.compile(r"Corrupt JPEG|Premature end|Inconsistent progression")
+_GARBLED = "part of its picture is missing or garbled"
 # Some cameras leave a few stray bytes after a sound scan.
 _MOST_STRAY = 8
 
@@ -99,10 +100,8 @@ def _decode_8_bits(data: bytes, frame: Frame, has_end: bool) -> Array:
     spaces = {1: "GRAY", 3: "RGB", 4: "CMYK"}
     if frame.channels not in spaces:
         raise DamageError(f"it has {frame.channels} channels")
-    if sys.version_info >= (
-        3,
-        15,
-    ):  # simplejpeg, which passes on libjpeg's warnings, has no wheels.
+    if sys.version_info >= (3, 15):
+        # simplejpeg, which passes on libjpeg's warnings, has no wheels there.
         return _through_pillow(data, frame, checks_end=has_end)
     import simplejpeg
 
@@ -110,7 +109,7 @@ def _decode_8_bits(data: bytes, frame: Frame, has_end: bool) -> Array:
         samples: Array = simplejpeg.decode_jpeg(data, spaces[frame.channels], strict=True)
     except ValueError as error:
         if _DAMAGE.search(str(error)) and not _is_padding(str(error), data, has_end):
-            raise DamageError("part of its picture is missing or garbled") from error
+            raise DamageError(_GARBLED) from error
         return _through_pillow(data, frame, checks_end=False)
     # As Photoshop does, every writer stores inks inverted.
     return ~samples if frame.channels == 4 else samples
@@ -142,14 +141,14 @@ def _through_pillow(data: bytes, frame: Frame, checks_end: bool) -> Array:
         if checks_end:
             with suppress(ValueError):  # A sound scan cannot do without its last bytes.
                 decoded(scan.rstrip(scan[-1:])[: -_MOST_STRAY - 1], 8)
-                raise DamageError("part of its picture is missing or garbled")
+                raise DamageError(_GARBLED)
         # At a marker libjpeg makes up the rows that are missing. With only enough padding for
         # its look-ahead in that place, it asks for more data instead.
         data = scan + b"\xff\0" * 8
     try:
         return decoded(data)
     except ValueError as error:
-        raise DamageError("part of its picture is missing or garbled") from error
+        raise DamageError(_GARBLED) from error
 
 
 def _refines_fully(frame: Frame, parts: list[Segment]) -> bool:

@@ -14,7 +14,7 @@ JFIF, EXIF, ICC, PHOTOSHOP, ADOBE, SCAN, END = 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0xD
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 # Stuffed bytes and restart markers belong to a scan's data.
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd8-\xfe]")
-_IN_A_SCANS_WAKE = {0xC4, 0xCC, 0xDB, 0xDC, 0xDD, SCAN, 0xFE, *range(0xE0, 0xF0)}
+_MAY_FOLLOW_A_SCAN = {0xC4, 0xCC, 0xDB, 0xDC, 0xDD, SCAN, 0xFE, *range(0xE0, 0xF0)}
 
 
 class Segment(NamedTuple):
@@ -43,7 +43,7 @@ def segments(content: bytes, position: int = 0) -> list[Segment]:
         start, marker = match.start(), match[0][1]
         position = start + 2 + int.from_bytes(content[start + 2 : start + 4])
         if marker == END or (
-            has_scan and (marker not in _IN_A_SCANS_WAKE or position > len(content))
+            has_scan and (marker not in _MAY_FOLLOW_A_SCAN or position > len(content))
         ):
             return [*found, Segment(END, start, b"")]
         found.append(Segment(marker, start, content[start + 4 : position]))
@@ -80,10 +80,8 @@ def coded(content: bytes, parts: list[Segment]) -> bytes:
 
 def channel_notes(parts: list[Segment]) -> bytes:
     """The two segments that say how the channels are to be read. JFIF loses its thumbnail."""
-    jfif, adobe = (
-        next(bodies(parts, JFIF, b"JFIF\0"), b""),
-        next(bodies(parts, ADOBE, b"Adobe"), b""),
-    )
+    jfif = next(bodies(parts, JFIF, b"JFIF\0"), b"")
+    adobe = next(bodies(parts, ADOBE, b"Adobe"), b"")
     notes = segment(JFIF, b"JFIF\0\1" + jfif[1:7] + b"\0\0") if jfif else b""
     return notes + (segment(ADOBE, b"Adobe" + adobe[:7]) if adobe else b"")
 

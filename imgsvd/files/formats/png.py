@@ -36,8 +36,6 @@ _TEXT_NAMES = {
     b"Author": "dc:creator",
     b"Copyright": "dc:rights",
     b"Creation Time": "xmp:CreateDate",
-}
-_TEXT_NAMES |= {
     b"Title": "dc:title",
     b"Description": "dc:description",
     b"Comment": "dc:description",
@@ -55,7 +53,7 @@ def read(content: Content) -> Raster:
     raster = Raster(_decoded(content), from_palette=color_type == PALETTE_TYPE)
     named = dict(chunks)
     texts = dict(_texts(chunks))
-    raster.tags = exif.read_tags(named.get(b"eXIf") or _exif_in_text(texts))
+    raster.tags = _tags(named, texts)
     raster.tags.add_xmp(texts.get(b"XML:com.adobe.xmp") or _raw_profile(texts, b"xmp"))
     if block := _raw_profile(texts, b"iptc"):
         raster.tags.add_older(xmp.read_iptc(block[max(block.find(b"\x1c"), 0) :]))
@@ -103,7 +101,7 @@ def _read_color(raster: Raster, named: dict[bytes, bytes], *, is_grey: bool) -> 
 def polish(data: bytes) -> bytes:
     """Deflate again, as hard as the size leaves time for."""
     chunks = list(_chunks(data))
-    stream = b"".join(body for kind, body in chunks if kind == b"IDAT")
+    stream = _deflated_rows(chunks)
     width, height, depth, color_type = struct.unpack_from(">IIBB", data, 16)
     size = height * (2 + width * depth * {2: 3, 4: 2, 6: 4}.get(color_type, 1) // 8)
     if size > 16e6 or len(stream) > 2e6 or b"acTL" in dict(chunks):
@@ -115,15 +113,13 @@ def polish(data: bytes) -> bytes:
 
 def repack(content: bytes, picture: Picture) -> bytes | None:
     chunks = list(_chunks(content))
-    stream, inflater = (
-        b"".join(body for kind, body in chunks if kind == b"IDAT"),
-        zlib.decompressobj(),
-    )
+    stream, inflater = _deflated_rows(chunks), zlib.decompressobj()
+    # Inflating finds where the picture ends, so that nothing hidden after it is passed on.
     for run in strips(len(stream), 1 << 16):
         inflater.decompress(stream[run])
     head = b"".join(chunk(kind, body) for kind, body in chunks if kind in _NEEDED)
     texts = dict(_texts(chunks))
-    own = exif.read_tags(dict(chunks).get(b"eXIf") or _exif_in_text(texts))
+    own = _tags(dict(chunks), texts)
     if (
         own.main
         or own.capture
@@ -156,6 +152,10 @@ def _chunks(content: Content, skipped: tuple[bytes, ...] = ()) -> Iterator[tuple
         start = end
 
 
+def _deflated_rows(chunks: list[tuple[bytes, bytes]]) -> bytes:
+    return b"".join(body for kind, body in chunks if kind == b"IDAT")
+
+
 def _texts(chunks: list[tuple[bytes, bytes]]) -> Iterator[tuple[bytes, str]]:
     for kind, body in chunks:
         keyword, _, rest = body.partition(b"\0")
@@ -168,8 +168,9 @@ def _texts(chunks: list[tuple[bytes, bytes]]) -> Iterator[tuple[bytes, str]]:
             yield keyword, (_inflate(text) if rest[:1] == b"\1" else text).decode(errors="replace")
 
 
-def _exif_in_text(texts: dict[bytes, str]) -> bytes | None:
-    return _raw_profile(texts, b"exif") or _raw_profile(texts, b"APP1")
+def _tags(named: dict[bytes, bytes], texts: dict[bytes, str]) -> exif.Tags:
+    block = named.get(b"eXIf") or _raw_profile(texts, b"exif") or _raw_profile(texts, b"APP1")
+    return exif.read_tags(block)
 
 
 def _raw_profile(texts: dict[bytes, str], name: bytes) -> bytes | None:

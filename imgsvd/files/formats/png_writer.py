@@ -7,13 +7,14 @@ from typing import cast
 
 import numpy as np
 
-from imgsvd.core.parallel import in_strips, in_threads, strips
+from imgsvd.core.parallel import in_strips, strips
 from imgsvd.files.color import profiles
 from imgsvd.files.formats import palettes
-from imgsvd.files.formats.animation import changed_areas, sides
+from imgsvd.files.formats.animation import Area, coded_changes, sides
 from imgsvd.files.metadata import exif
 from imgsvd.files.transparency import with_alpha
 from imgsvd.picture import Array, Picture
+from imgsvd.stack import Arrangement
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 PALETTE_TYPE = 3
@@ -64,6 +65,7 @@ def _packed(values: Array, bits: int) -> Array:
 def _file(
     picture: Picture, layout: tuple[int, int], icc: bytes | None, tables: bytes, samples: Array
 ) -> bytes:
+    """`layout` is the bit depth and the colour type, and `tables` the chunks of any palette."""
     head = chunk(b"IHDR", struct.pack(">IIBB3x", picture.width, picture.height, *layout))
     if icc:
         head += chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(icc))
@@ -77,34 +79,21 @@ def _file(
 
     if not picture.stack:
         return assemble(head, coded(samples))
-    frames, arrangement = (
-        samples.reshape(-1, picture.height, *samples.shape[1:]),
-        picture.stack.arrangement,
-    )
-    areas = list(changed_areas(frames))
-    streams = in_threads(
-        lambda at: coded(np.ascontiguousarray(frames[at][areas[at]])), range(len(frames))
-    )
-    chunks, numbers = (
-        [head, chunk(b"acTL", struct.pack(">II", len(frames), arrangement.plays))],
-        count(),
-    )
-    for index, (area, duration) in enumerate(zip(areas, arrangement.timing, strict=True)):
+    changes = coded_changes(samples, picture.height, coded)
+    return assemble(head + _animation(changes, picture.stack.arrangement), b"")
+
+
+def _animation(changes: list[tuple[Area, bytes]], arrangement: Arrangement) -> bytes:
+    chunks, numbers = [chunk(b"acTL", struct.pack(">II", len(changes), arrangement.plays))], count()
+    for index, ((area, data), duration) in enumerate(zip(changes, arrangement.timing, strict=True)):
         delay = (duration, 1000) if duration < 65536 else (min(duration // 1000, 65535), 1)
-        chunks.append(
-            chunk(
-                b"fcTL",
-                CONTROL.pack(
-                    next(numbers), *sides(area), area[1].start, area[0].start, *delay, 0, 0
-                ),
-            )
-        )
-        chunks.append(
-            chunk(b"fdAT", next(numbers).to_bytes(4) + streams[index])
-            if index
-            else chunk(b"IDAT", streams[0])
-        )
-    return assemble(b"".join(chunks), b"")
+        place = *sides(area), area[1].start, area[0].start
+        chunks.append(chunk(b"fcTL", CONTROL.pack(next(numbers), *place, *delay, 0, 0)))
+        if index:
+            chunks.append(chunk(b"fdAT", next(numbers).to_bytes(4) + data))
+        else:
+            chunks.append(chunk(b"IDAT", data))
+    return b"".join(chunks)
 
 
 def metadata(picture: Picture, orientation: int = 1) -> bytes:

@@ -57,8 +57,9 @@ class Format:
     holds: Holds = Holds.PIXELS
     read_only_extensions: tuple[str, ...] = ()
     title: str = ""
+    """Its name in the window, if that is not `name`."""
     hint: str = ""
-    """Its name and its description in the window."""
+    """What the window says it is good for."""
     working_memory: float = 3
     """Roughly what its writer needs, in multiples of the pixels' own size."""
     uses_every_core: bool = False

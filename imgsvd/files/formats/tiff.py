@@ -10,7 +10,7 @@ from imgsvd.errors import WriteError
 from imgsvd.files.content import Content
 from imgsvd.files.formats.palettes import is_black_and_white
 from imgsvd.files.formats.record import Format, Mode
-from imgsvd.files.metadata import exif
+from imgsvd.files.metadata import directories, exif
 from imgsvd.files.raster import Raster
 from imgsvd.files.transparency import arranged
 from imgsvd.picture import Array, Picture
@@ -83,13 +83,12 @@ def write_fax(picture: Picture, _: int) -> bytes:
         return file.getvalue()
 
     files = [page(frame) for frame in picture.frames]
-    return _with_tags(_gathered([(file, next(exif.pages(file))) for file in files]), picture)
+    return _with_tags(_gathered([(file, next(directories.pages(file))) for file in files]), picture)
 
 
 def _suits_fax(picture: Picture) -> bool:
-    is_plain = not picture.stack or picture.stack.arrangement == Arrangement(
-        "QYX", (len(picture.frames),)
-    )
+    plain_pages = Arrangement("QYX", (len(picture.frames),))
+    is_plain = not picture.stack or picture.stack.arrangement == plain_pages
     return is_plain and not picture.calibration and is_black_and_white(picture)
 
 
@@ -97,28 +96,25 @@ def repack(content: bytes, picture: Picture) -> bytes | None:
     """Every page's strips or tiles, and the tags that say how to read them."""
     from imgsvd.files.formats import tiff_calibration
 
-    calibration, pages = picture.calibration, list(exif.pages(content))
+    calibration, pages = picture.calibration, list(directories.pages(content))
     # What ImageJ and OME say is free text that may hold anything, so such a file is written anew.
     if len(content) > _LARGEST_FILE or (calibration and calibration.convention):
         return None
-    kept = (
-        _LAYOUT
-        | {tiff_calibration.NO_DATA}
-        | (tiff_calibration.TAGS if calibration and calibration.geo_tags else set())
-    )
+    kept = _LAYOUT | {tiff_calibration.NO_DATA}
+    kept |= tiff_calibration.TAGS if calibration and calibration.geo_tags else set()
     kept |= _RESOLUTION if picture.dpi else set()
     # Previews and masks are marked in their first tag.
     wanted = [page for page in pages if 254 not in page or not page[254].words[0] & 5] or pages
     if picture.stack and picture.stack.arrangement.axes.strip("YXSB") != "Q" and len(wanted) > 1:
         return None
     tags = _tags(picture, exif.read_tags(content).orientation)
-    directories = [{tag: page[tag] for tag in (kept | _STRIPS) & page.keys()} for page in wanted]
-    directories[0] = tags.main | directories[0]
-    data = _gathered([(content, page) for page in directories])
+    sifted = [{tag: page[tag] for tag in (kept | _STRIPS) & page.keys()} for page in wanted]
+    sifted[0] = tags.main | sifted[0]
+    data = _gathered([(content, page) for page in sifted])
     return tags.added_to(data) if tags.capture or tags.gps else data
 
 
-def _gathered(pages: list[tuple[bytes, exif.Directory]]) -> bytes:
+def _gathered(pages: list[tuple[bytes, directories.Directory]]) -> bytes:
     """One TIFF of these pages, each from its own file."""
     order = "<" if pages[0][0][:2] == b"II" else ">"
     result, link = bytearray(pages[0][0][:2] + struct.pack(order + "HI", 42, 0)), 4
@@ -126,15 +122,17 @@ def _gathered(pages: list[tuple[bytes, exif.Directory]]) -> bytes:
         places, lengths = (273, 279) if 273 in page else (324, 325)
         starts, counts = (page[tag].words.tolist() for tag in (places, lengths))
         tags = dict(page)
-        tags[places] = exif.entry(exif.LONG, *accumulate(counts[:-1], initial=len(result)))
-        tags[lengths] = exif.entry(exif.LONG, *counts)
+        tags[places] = directories.entry(
+            directories.LONG, *accumulate(counts[:-1], initial=len(result))
+        )
+        tags[lengths] = directories.entry(directories.LONG, *counts)
         result += b"".join(
             content[at : at + count] for at, count in zip(starts, counts, strict=True)
         )
         result += bytes(len(result) % 2)
         struct.pack_into(order + "I", result, link, len(result))
         link = len(result) + 2 + 12 * len(tags)
-        result += exif.pack(tags, len(result), order)
+        result += directories.pack(tags, len(result), order)
     return bytes(result)
 
 
@@ -147,7 +145,9 @@ def _tags(picture: Picture, orientation: int = 1) -> exif.Tags:
 def _with_tags(tiff: bytes, picture: Picture) -> bytes:
     """tifffile cannot write the directory that holds the capture date."""
     tags = _tags(picture)
-    if _DESCRIPTION in next(exif.pages(tiff)):  # It describes the array, and a caption must yield.
+    if _DESCRIPTION in next(
+        directories.pages(tiff)
+    ):  # It describes the array, and a caption must yield.
         tags.main.pop(_DESCRIPTION, None)
     return tags.added_to(tiff) if tags.main or tags.capture or tags.gps else tiff
 

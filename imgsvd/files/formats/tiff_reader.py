@@ -64,17 +64,17 @@ def read(content: Content) -> Raster:
         return described(_read_series(file, first, content))
 
     _check_page(file, first, content)
-    is_one_array = _is_plain(first) and tags.orientation == 1 and len(file.series) == 1
-    if not is_one_array or file.series[
-        0
-    ].size == first.size == first.imagelength * first.imagewidth * _colors(first):
+    if not (_is_plain(first) and tags.orientation == 1 and len(file.series) == 1):
         return replace(page(0), count=len(pages), page=page)
     series = file.series[0]
-    if (
+    if series.size == first.size == _values_in_a_frame(first):  # One picture, with no alpha.
+        return replace(page(0), count=len(pages), page=page)
+    is_a_page_a_frame = (
         series.size == first.size * len(pages)
         and series.axes.endswith(first.axes)
         and first.samplesperpixel == _colors(first)
-    ):
+    )
+    if is_a_page_a_frame:
         return replace(page(0), count=len(pages), page=page, whole=whole)
     return whole()
 
@@ -100,6 +100,10 @@ def _photometric(page: tifffile.TiffPage) -> int:
 
 def _colors(page: tifffile.TiffPage) -> int:
     return _COLOR_CHANNELS[_photometric(page)]
+
+
+def _values_in_a_frame(page: tifffile.TiffPage) -> int:
+    return page.imagelength * page.imagewidth * _colors(page)
 
 
 def _is_plain(page: tifffile.TiffPage) -> bool:
@@ -134,11 +138,8 @@ def _read_series(file: tifffile.TiffFile, first: tifffile.TiffPage, content: Con
     claimed = int((file.imagej_metadata or {}).get("images", 0))
     if claimed * first.size > series.size or any(page is None for page in series.pages):
         raise DamageError("some of its frames are missing, or lie in other files")
-    check_stack(
-        series.size // (first.imagelength * first.imagewidth * _colors(first)),
-        first.imagelength * first.imagewidth * _colors(first),
-        series.dtype.itemsize,
-    )
+    each = _values_in_a_frame(first)
+    check_stack(series.size // each, each, series.dtype.itemsize)
     if series.dataoffset is None and any(
         0 in page.databytecounts[:1] and page.dataoffsets[0] for page in series.pages if page
     ):
@@ -151,10 +152,8 @@ def _read_series(file: tifffile.TiffFile, first: tifffile.TiffPage, content: Con
     raster = Raster(samples, axes=axes, icc=None if "B" in axes else first.iccprofile)
     said = file.shaped_metadata[0] if file.shaped_metadata else {}
     if isinstance(durations := said.get("durations"), list) and len(durations) == len(series.pages):
-        raster.durations, raster.plays = (
-            [int(each) for each in durations],
-            int(said.get("plays", 0)),
-        )
+        raster.durations = [int(duration) for duration in durations]
+        raster.plays = int(said.get("plays", 0))
     return raster
 
 
@@ -175,10 +174,8 @@ def _check_whole(file: tifffile.TiffFile, page: tifffile.TiffPage, content: Cont
     if max(link, _end_of(page), _end_of(file.pages[-1])) > len(content):
         raise CutShortError
     listed = (page.tags.get(name) for name in _SEGMENT_TAGS)
-    counts = [tag.count for tag in listed if tag] + [
-        len(page.dataoffsets),
-        len(page.databytecounts),
-    ]
+    counts = [tag.count for tag in listed if tag]
+    counts += [len(page.dataoffsets), len(page.databytecounts)]
     # An uncompressed page in one piece needs no list. A sparse file leaves both numbers 0.
     is_lost = any(
         bool(at) != bool(size)

@@ -5,11 +5,8 @@ import struct
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-
-from imgsvd.core.parallel import in_threads
 from imgsvd.files.content import Content, CutShortError, DamageError, check_size, stream
-from imgsvd.files.formats.animation import changed_areas, sides
+from imgsvd.files.formats.animation import coded_changes, sides
 from imgsvd.files.formats.record import Format, Mode
 from imgsvd.files.metadata import exif
 from imgsvd.files.raster import Raster
@@ -59,16 +56,10 @@ def write(picture: Picture, quality: int, lossless: bool = False) -> bytes:
     if not picture.stack:
         return _file(coded(samples), size, picture, picture.icc)
     # Put together here, because libwebp drops a frame that hardly changes.
-    frames, arrangement = (
-        samples.reshape(-1, picture.height, *samples.shape[1:]),
-        picture.stack.arrangement,
-    )
-    areas = list(changed_areas(frames, 2))
-    parts = in_threads(
-        lambda at: coded(np.ascontiguousarray(frames[at][areas[at]])), range(len(frames))
-    )
+    changes = coded_changes(samples, picture.height, coded, alignment=2)
+    arrangement = picture.stack.arrangement
     chunks = [(b"ANIM", struct.pack("<4xH", min(arrangement.plays, 65535)))]
-    for part, area, duration in zip(parts, areas, arrangement.timing, strict=True):
+    for (area, part), duration in zip(changes, arrangement.timing, strict=True):
         place = area[1].start // 2, area[0].start // 2, *(side - 1 for side in sides(area))
         chunks.append(
             (b"ANMF", _threes(*place, min(duration, 2**24 - 1)) + _NO_BLENDING + _joined(part))
@@ -102,6 +93,7 @@ def _file(
 
 
 def _threes(*numbers: int) -> bytes:
+    """Each number in three bytes."""
     return b"".join(number.to_bytes(3, "little") for number in numbers)
 
 
