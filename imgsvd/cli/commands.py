@@ -24,16 +24,16 @@ from imgsvd.files.formats.record import Holds
 def compress(options: Namespace) -> int:
     target, total = Target.of(vars(options)), options.total
     if total is not None:
-        check_total(target, total)
+        check_total(target)
     paths, output = _expanded(options.inputs), Path(options.output)
     format = format_for(options.format) if options.format else None
+    # For one file a total is its size. For many, that stands in until the total is shared out.
+    sized = replace(target, size=total or target.size)
     if _names_a_file(options.output, paths, format):
-        outcome = _compress_one(
-            Task(paths[0], output), replace(target, size=total or target.size), options.force
-        )
+        outcome = _compress_one(Task(paths[0], output), sized, options.force)
         _say_outcome(outcome, options.json)
         return int(outcome.report is None)
-    tasks, outcomes = _tasks(paths, output, format, replace(target, size=total or target.size)), []
+    tasks, outcomes = _tasks(paths, output, format, sized), []
     running = batch.run(tasks, target, overwrite=options.force, total=total, in_processes=True)
     with closing(running), _progress_bar(len(tasks)) as advance:
         for outcome in running:
@@ -128,9 +128,8 @@ def decode(options: Namespace) -> int:
     source, output = Path(options.input), Path(options.output)
     if (format := format_for(output)).holds is not Holds.PIXELS:
         raise ArgumentError(f"{output} is not an ordinary format. Use .png, .jpg or .tif.")
-    order = Target(uncut=True, frame=options.frame, frame_axis=options.frame_axis).for_format(
-        format
-    )
+    target = Target(uncut=True, frame=options.frame, frame_axis=options.frame_axis)
+    order = target.for_format(format)
     say_report(source, export(source, output, order, overwrite=options.force), False)
     return 0
 

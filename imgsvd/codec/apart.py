@@ -24,16 +24,15 @@ def write(frames: Array, places: Array | None) -> bytes:
 
 
 def put_back(data: memoryview, frames: Array) -> None:
-    if data:
-        reader, pixels = ByteReader(data), frames.reshape(-1, *frames.shape[3:])
-        bits = np.frombuffer(_unpacked(reader.block(), -(-len(pixels) // 8)), np.uint8)
-        places = np.unpackbits(bits, count=len(pixels), bitorder="little").view(bool)
-        raw = _unpacked(
-            reader.block(), int(np.count_nonzero(places)) * (pixels.nbytes // len(pixels))
-        )
-        pixels[places] = np.frombuffer(raw, frames.dtype.newbyteorder("<")).reshape(
-            -1, *frames.shape[3:]
-        )
+    """Overwrite the decoded frames with the values that `write` stored."""
+    if not data:
+        return
+    reader, pixels = ByteReader(data), frames.reshape(-1, *frames.shape[3:])
+    bits = np.frombuffer(_unpacked(reader.block(), -(-len(pixels) // 8)), np.uint8)
+    places = np.unpackbits(bits, count=len(pixels), bitorder="little").view(bool)
+    raw = _unpacked(reader.block(), int(np.count_nonzero(places)) * (pixels.nbytes // len(pixels)))
+    values = np.frombuffer(raw, frames.dtype.newbyteorder("<"))
+    pixels[places] = values.reshape(-1, *frames.shape[3:])
 
 
 def _unpacked(packed: memoryview, size: int) -> bytes:

@@ -12,7 +12,7 @@ from imgsvd.codec import description
 from imgsvd.codec.entropy.bits import ByteReader, block, require, varint
 from imgsvd.core.methods import COSINE
 from imgsvd.errors import LimitError, ReadError
-from imgsvd.picture import MAX_PIXELS, Picture
+from imgsvd.picture import MAX_PIXELS, Array, Picture
 from imgsvd.stack import MAX_FRAMES, MAX_VALUES
 
 MAGIC = b"\x89ISVD\n"
@@ -41,13 +41,20 @@ class Header:
     version: int = 1
     frames: int = 1
 
+    @staticmethod
+    def of_frames(frames: Array, coding: str) -> "Header":
+        """Enough to read a payload of these (N, H, W[, 3]) frames that is in no file."""
+        count, height, width = frames.shape[:3]
+        channels = math.prod(frames.shape[3:])
+        return Header(width, height, channels, frames.dtype, None, coding, "", "", None, 2, count)
+
     @property
     def has_alpha(self) -> bool:
         return self.alpha_dtype is not None
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """With the frames under each other."""
+        """That of the pixels, with the frames under each other."""
         return (self.frames * self.height, self.width) + (3,) * (self.channels == 3)
 
 

@@ -13,7 +13,7 @@ from imgsvd.stack import Arrangement
 
 
 def write(picture: Picture) -> bytes:
-    """Nothing if there is nothing to say."""
+    """Empty for a still picture with no calibration."""
     parts = picture.stack and picture.stack.arrangement, picture.calibration
     said = {
         k: v
@@ -40,9 +40,8 @@ def _arrangement(said: dict[str, Any], frames: int) -> Arrangement:
     axes, counts = said["axes"], tuple(map(int, said["counts"]))
     durations, plays = tuple(map(int, said.get("durations", ()))), int(said.get("plays", 0))
     others = re.sub("[YXS]", "", axes)
-    is_whole = axes.count("Y") == axes.count("X") == 1 >= axes.count("S") and len(others) == len(
-        counts
-    )
+    has_frame_axes = axes.count("Y") == axes.count("X") == 1 and axes.count("S") <= 1
+    is_whole = has_frame_axes and len(others) == len(counts)
     is_timed = len(durations) in (0, frames) and min((*durations, plays)) >= 0
     require(
         is_whole and is_timed and math.prod(counts) == frames and min(counts) > 0,

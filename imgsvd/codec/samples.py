@@ -62,12 +62,30 @@ class Range:
         require(np.isfinite(ends).all() and ends[0] <= ends[1], "the range is not valid")
         return Range(ends.astype(dtype))
 
+    def above_lowest(self, pixels: Array) -> Array:
+        """Each value less the lowest: float64 for floats, and unsigned for integers."""
+        if self.ends.dtype.kind == "f":
+            return pixels.astype(np.float64) - float(self.ends[0])
+        # Wrapping subtraction is exact, where a float would lose a small range at a large offset.
+        return np.asarray((pixels - self.ends[0]).view(self._unsigned))
+
+    def add_lowest(self, values: Array, out: Array) -> None:
+        """Undo `above_lowest`, rounding and clipping to the range. Overwrites `values`."""
+        low, high = self.ends.tolist()
+        if out.dtype.kind == "f":
+            out[...] = np.clip(values + low, low, high)
+            return
+        above = out.view(self._unsigned)
+        store_rounded(values, above)
+        np.minimum(above, high - low, out=above)
+        out += self.ends[0]
+
     def normalise(self, pixels: Array) -> Array:
+        """Map the range to -1 to 1, in the working type."""
         if self.ends.dtype.kind == "f":
             values = (pixels.astype(np.float64) - self.middle) / (self.half or 1)
             return np.asarray(values, self.working_type)
-        # Wrapping subtraction is exact, where a float would lose a small range at a large offset.
-        shifted: Array = (pixels - self.ends[0]).view(self._unsigned).astype(self.working_type)
+        shifted: Array = self.above_lowest(pixels).astype(self.working_type)
         shifted -= self.half
         shifted /= self.half or 1
         return shifted
@@ -81,13 +99,10 @@ class Range:
             return
         values += 1
         values *= self.half
-        above_low = out.view(self._unsigned)
-        if out.itemsize < 8:
-            np.rint(values, out=above_low, casting="unsafe")
-        else:
-            store_rounded(values, above_low)
-            low, high = self.ends.tolist()
-            np.minimum(above_low, high - low, out=above_low)
+        if out.itemsize == 8:  # A float may round past the highest of such integers.
+            self.add_lowest(values, out)
+            return
+        np.rint(values, out=out.view(self._unsigned), casting="unsafe")
         if self.ends[0]:
             out += self.ends[0]
 

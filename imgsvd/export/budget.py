@@ -29,18 +29,19 @@ class _Needs:
 
     own: Array
     spare: Array
-    """In the format that it may change to, or else its own."""
+    """The same, or less where changing to JPEG is allowed and would save bytes."""
     can_shrink: bool
 
 
-def check_total(target: Target, total: int) -> None:
+def check_total(target: Target) -> None:
+    """Refuse a target that cannot go with a total."""
     if not target.is_empty or target.cuts_rank:
         raise ArgumentError("total conflicts with any other target. Give only one.")
 
 
 def share_out(tasks: Sequence[Task], target: Target, total: int, progress: Progress) -> list[Task]:
     """The tasks, with sizes that add up to no more than `total`."""
-    check_total(target, total)
+    check_total(target)
     found = in_threads(lambda task: _needs(task, target, OpenEnded(lambda _: progress(0))), tasks)
     needs = [each for each in found if each]
     if not needs:
@@ -62,7 +63,10 @@ def share_out(tasks: Sequence[Task], target: Target, total: int, progress: Progr
 
 
 def _between_looks(curve: Array) -> Array:
-    """Where the size jumps, as from a palette to a lossless file, bytes between would be wasted."""
+    """A file's bytes at finely spaced looks.
+
+    A jump in size, as from a palette to a lossless file, stays one: bytes between buy nothing.
+    """
     runs = [np.linspace(low, high if high < 2 * low else low, 100) for low, high in pairwise(curve)]
     return np.concatenate([*runs, curve[-1:]])
 

@@ -18,6 +18,7 @@ class TooManyPixels(TargetError):
 
 
 def fit(full: ModeSearch, size: int, *, shrinks: bool, gives_way: bool = False) -> Trial:
+    """The best file within `size`. `gives_way` raises `TooManyPixels` instead of shrinking."""
     goal, bits = Goal(LOOK, size=size), 8 * size / math.prod(full.picture.frames.shape[:3])
     may_change = shrinks or gives_way
     # A picture that cannot fit by far is not worth a search at full size.

@@ -39,7 +39,7 @@ class Trial:
     data: bytes
     reference: Picture
     decode: Callable[[], Array | Picture]
-    """Bare values stand for the reference with those values."""
+    """Gives the decoded picture, or just its values if all else is as in the reference."""
     method: str | None = None
     color: str | None = None
     rank: int | None = None
@@ -71,7 +71,7 @@ class Goal:
     least: float | None = None
     size: int | None = None
     patience: float = 1
-    """Divides the slack."""
+    """Above 1, the search must come that many times closer to the goal before it stops."""
 
     @property
     def slack(self) -> float:
@@ -107,10 +107,8 @@ class Goal:
         if self.meets(trial):
             return trial
         if self.size is None:
-            best, say = (
-                math.floor(trial.score(self.measure) * 100) / 100,
-                self.measure.wording.format,
-            )
+            best = math.floor(trial.score(self.measure) * 100) / 100
+            say = self.measure.wording.format
             raise TargetError(
                 f"{format.name} reaches at best {say(best)} on this picture, not "
                 f"{say(f'{self.least:g}')}. Ask for less, or choose a lossless format."

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from imgsvd.codec.container import Header
-from imgsvd.codec.entropy.quantiser import BIT_PRICE
+from imgsvd.codec.entropy.quantiser import cost_of
 from imgsvd.codec.maps.reader import Basis, read_maps
 from imgsvd.codec.maps.writer import MapsCoder
 from imgsvd.codec.samples import COARSEST_STEP, Range
@@ -18,7 +18,7 @@ _BASIS_VALUES = 1 << 21
 
 
 def bases_for(picture: Picture, method: str | None) -> list[Basis]:
-    """The likeliest first. Weights for thousands of frames cost more than they save."""
+    """The bases to try, likeliest first. Weights for thousands of frames would not pay."""
     if not picture.stack:
         return [Basis.FRAMES_ALONE]
     if method in METHODS:
@@ -29,7 +29,7 @@ def bases_for(picture: Picture, method: str | None) -> list[Basis]:
 
 
 def best_basis(frames: Array, bases: list[Basis], step: float, progress: OpenEnded) -> Basis:
-    """By the error and the bits of one file each, of a part of a large stack."""
+    """The basis that codes best at this step. A large stack is tried on its middle only."""
     if len(bases) == 1:
         return bases[0]
     side = max(math.isqrt(_BASIS_VALUES // len(frames)), 96)
@@ -37,19 +37,7 @@ def best_basis(frames: Array, bases: list[Basis], step: float, progress: OpenEnd
     part = np.ascontiguousarray(frames[:, top : top + side, left : left + side])
     own = Range.of(part)
     step *= (Range.of(frames).half or 1) / (own.half or 1)
-    header = Header(
-        part.shape[2],
-        part.shape[1],
-        math.prod(frames.shape[3:]),
-        part.dtype,
-        None,
-        "maps",
-        "",
-        "",
-        None,
-        2,
-        len(part),
-    )
+    header = Header.of_frames(part, MapsCoder.coding)
 
     def cost(basis: Basis) -> float:
         coder = MapsCoder(part, basis, progress)
@@ -57,7 +45,7 @@ def best_basis(frames: Array, bases: list[Basis], step: float, progress: OpenEnd
         errors = own.normalise(read_maps(memoryview(payload), header, progress)).ravel()
         errors -= own.normalise(part).ravel()
         progress.advance(0.1)
-        return float(np.vdot(errors, errors)) / step**2 + BIT_PRICE * 8 * len(payload)
+        return cost_of(float(np.vdot(errors, errors)), step, payload)
 
     return min(bases, key=cost)
 

@@ -37,14 +37,9 @@ class Task:
         """Where this picture goes, and where if it is too large for that."""
         alpha = picture.alpha
         is_opaque = alpha is None or alpha.min() >= opaque_value(alpha)
-        first = (
-            self.if_alpha
-            if self.if_alpha and (alpha is not None or picture.stack)
-            else self.destination
-        )
-        return first, self.if_too_large if is_opaque and not (
-            picture.is_measurement or picture.stack or picture.unread
-        ) else None
+        may_be_jpeg = is_opaque and not (picture.is_measurement or picture.stack or picture.unread)
+        if_alpha = self.if_alpha if alpha is not None or picture.stack else None
+        return if_alpha or self.destination, self.if_too_large if may_be_jpeg else None
 
 
 def find_inputs(paths: Sequence[Path], output: Path | None = None) -> list[Input]:
@@ -75,10 +70,13 @@ def _walk(folder: Path, output: Path | None) -> Iterator[Input]:
 
 
 def plan(inputs: Sequence[Input], output: Path, format: Format | None) -> list[Task]:
-    """Without a format each file keeps its own, or else becomes JPEG, or PNG if it has alpha."""
+    """Name each input's result, so that none replaces an input or another result.
+
+    With no `format` a file keeps its own. If that cannot be written it becomes JPEG or PNG.
+    """
     extensions = {each: _extensions(each.path, format) for each in inputs}
     sources = {_identity(each.path) for each in inputs} - {None}
-    # Among the inputs, what another of them would become is taken for its result from before.
+    # An input that has the name of another's result is left from an earlier run, and is skipped.
     results = {
         _identity(output / each.name.parent / f"{stem}{ending}")
         for each in inputs
@@ -123,7 +121,7 @@ def plan(inputs: Sequence[Input], output: Path, format: Format | None) -> list[T
 
 
 def _extensions(path: Path, format: Format | None) -> list[str]:
-    """Empty if the file is no image: it will fail, so it claims no name."""
+    """The extensions that the result may get. A file that is no image claims none."""
     own = identify(path)
     if own is None:
         return []
@@ -146,6 +144,7 @@ def _as_any_disk_sees_it(path: Path) -> str:
 
 
 def _identity(path: Path) -> object:
+    """What is equal for any two paths to one file, or None if there is no such file."""
     try:
         status = path.stat()
     except (OSError, ValueError):

@@ -26,6 +26,7 @@ class RankSearch:
     progress: OpenEnded
 
     def trials(self) -> Iterator[Trial]:
+        """The candidates: the rank that is named, or the ranks found and the uncut picture."""
         format, target = self.order.format, self.order.target
         if target.names_a_rank:
             yield self._at_rank(self.source.named_by(target))

@@ -43,6 +43,7 @@ def encode_anew(
 
 
 def _by_modes(search: ModeSearch, picture: Picture, order: Order, goal: Goal) -> Trial:
+    """With no rank cut: by the format's own settings, palettes and dimensions."""
     target = order.target
     if target.quality or target.uncut:
         return search.plain(target.quality or DEFAULT_QUALITY)

@@ -93,6 +93,7 @@ class Target:
 
     @property
     def cuts_rank(self) -> bool:
+        """Whether a decomposition is asked for: by a rank or energy, or by naming its options."""
         return self.names_a_rank or bool(self._given("method", "color"))
 
     @property
@@ -141,7 +142,7 @@ class Order:
     """Raise `TooManyPixels` where the picture would have to shrink."""
 
     def goal(self, picture: Picture, reference: Picture) -> Goal:
-        """With the format's default filled in. One with no score and no size asks for no search."""
+        """What to search for, with the format's default. No score and no size means no search."""
         format, target = self.format, self.target
         is_measurement = stays_a_measurement(picture, format)
         if target.look is not None:

@@ -17,7 +17,7 @@ from imgsvd.codec.patch.reader import read_patches
 from imgsvd.codec.samples import Mixing, Range
 from imgsvd.core.memory import require_memory
 from imgsvd.core.parallel import in_threads, strips
-from imgsvd.picture import Array, store_rounded
+from imgsvd.picture import Array
 from imgsvd.progress import Checkpoint
 
 _PACKET = 1 << 22
@@ -41,7 +41,7 @@ class Prediction:
     maps: Array
 
     def values(self, frames: slice) -> Array:
-        """Unrounded, and above the lowest value."""
+        """These frames, unrounded, with each value less the lowest."""
         part = (
             self.maps[frames].copy()
             if self.weights is None
@@ -81,7 +81,7 @@ def unit_weights(numbers: Array, checkpoint: Checkpoint) -> Array:
 
 
 def read_sheet(payload: memoryview, columns: int, out: Array, checkpoint: Checkpoint) -> None:
-    """Fill in some maps. With no columns they are trellis-coded."""
+    """Decode one sheet's maps into `out`. A sheet with no columns is trellis-coded."""
     if not columns:
         trellis.read(payload, out, checkpoint)
         return
@@ -136,18 +136,6 @@ def read_prediction(reader: ByteReader, header: Header, checkpoint: Checkpoint) 
     )
 
 
-def store(values: Array, limits: Range, out: Array) -> None:
-    """Write values that lie above the lowest one."""
-    low, high = limits.ends.tolist()
-    if out.dtype.kind == "f":
-        out[...] = np.clip(values + low, low, high)
-        return
-    above = out.view(f"u{out.itemsize}")
-    store_rounded(values, above)
-    np.minimum(above, high - low, out=above)
-    out += limits.ends[0]
-
-
 def read_maps(payload: memoryview, header: Header, checkpoint: Checkpoint) -> Array:
     reader = ByteReader(payload)
     prediction = read_prediction(reader, header, checkpoint)
@@ -165,7 +153,7 @@ def read_maps(payload: memoryview, header: Header, checkpoint: Checkpoint) -> Ar
             bits = BitReader(packet)
             for row in values:
                 row += step * read_stream(bits, size)
-        store(values, prediction.limits, result[runs[index]])
+        prediction.limits.add_lowest(values, result[runs[index]])
 
     with np.errstate(over="ignore"):
         in_threads(finish, range(len(runs)))

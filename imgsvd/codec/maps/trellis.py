@@ -91,10 +91,8 @@ class TrellisCoder:
         thirds = 3 * np.log2(self._spreads / unit + 1e-9) + 2
         table = np.clip(np.rint(thirds), 0, _CLASSES - 1).astype(np.int32)
         classes = table.astype(np.uint8)[:, self._regions]
-        values, contexts = (
-            _in_runs(self._spectra[classes > 0] / np.float32(unit)),
-            _in_runs(2 * classes[classes > 0]),
-        )
+        values = _in_runs(self._spectra[classes > 0] / np.float32(unit))
+        contexts = _in_runs(2 * classes[classes > 0])
         bits, streams = BitWriter(), StreamWriter(2 * _CLASSES)
         write_stream(bits, np.diff(table, axis=0, prepend=0).ravel())
         if values.size:
@@ -140,15 +138,11 @@ def _best_paths(values: Array, contexts: Array, costs: Array) -> tuple[Array, Ar
     """Viterbi's search, in all runs at once. Gives the numbers, and the context of each."""
     sizes, runs = np.abs(values), np.arange(values.shape[1])
     # For each kind of state and each parity, the best number and what it costs.
-    choices, prices = (
-        np.empty((len(values), 4, len(runs)), np.int32),
-        np.empty((len(values), 4, len(runs)), np.float32),
-    )
+    choices = np.empty((len(values), 4, len(runs)), np.int32)
+    prices = np.empty(choices.shape, np.float32)
     for is_odd in (0, 1):
-        below, rows = (
-            ((sizes + is_odd) / 2).astype(np.int32),
-            (contexts + is_odd).astype(np.int32) * _TABLED,
-        )
+        below = ((sizes + is_odd) / 2).astype(np.int32)
+        rows = (contexts + is_odd).astype(np.int32) * _TABLED
         for parity in (0, 1):
             number = choices[:, 2 * is_odd + parity] = below + (below + parity & 1)
             error = sizes - _levels(number, is_odd).astype(np.float32)

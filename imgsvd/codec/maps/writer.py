@@ -11,7 +11,7 @@ import numpy as np
 from imgsvd.codec.container import Header
 from imgsvd.codec.entropy.bits import BitWriter, ByteReader, block, varint
 from imgsvd.codec.entropy.contexts import CONTEXTS
-from imgsvd.codec.entropy.quantiser import BIT_PRICE
+from imgsvd.codec.entropy.quantiser import BIT_PRICE, cost_of
 from imgsvd.codec.entropy.streams import LARGEST, StreamWriter, write_stream
 from imgsvd.codec.factor.reader import cosine_transform
 from imgsvd.codec.factor.writer import write_side
@@ -48,13 +48,15 @@ _LEAST_VARIANCE = 0.06
 
 @dataclass(frozen=True)
 class _Sheet:
+    """Several maps that are coded together, as a grid or, with no columns, by the trellis."""
+
     rows: int
     columns: int
     payload: Callable[[float], bytes]
 
 
 class MapsCoder:
-    """Codes finite (N, H, W[, 3]) frames. `is_precise` makes it fit for `bounded`."""
+    """Codes finite (N, H, W[, 3]) frames. `bounded` needs `is_precise`, which is float64."""
 
     coding = "maps"
 
@@ -105,12 +107,8 @@ class MapsCoder:
     def _prepare(self, step: float) -> None:
         frames, size = self._centred.shape
         mean_step, bits = float(np.float32(step / math.sqrt(size))), BitWriter()
-        write_stream(
-            bits,
-            np.rint(
-                cosine_transform(self._means[None], False, self._checkpoint)[0] / mean_step
-            ).astype(np.int64),
-        )
+        spectrum = cosine_transform(self._means[None], False, self._checkpoint)[0]
+        write_stream(bits, np.rint(spectrum / mean_step).astype(np.int64))
         maps = self._centred
         if self._basis is not Basis.FRAMES_ALONE:
             fitting = (
@@ -153,15 +151,11 @@ class MapsCoder:
         return sheets
 
     def _patch_sheet(self, maps: Array, columns: int) -> _Sheet:
-        pixels, tools = (
-            sheet_of(maps, columns).astype(self._real),
-            Tools(is_restored=self._frames.size < 3e7, zero_bias=_ZERO_BIAS),
-        )
+        pixels = sheet_of(maps, columns).astype(self._real)
+        tools = Tools(is_restored=self._frames.size < 3e7, zero_bias=_ZERO_BIAS)
         ends = Range.of(pixels)
-        coder, half = (
-            CosineCoder(pixels, ends, self._colors, tools, self._checkpoint),
-            ends.half or 1,
-        )
+        coder = CosineCoder(pixels, ends, self._colors, tools, self._checkpoint)
+        half = ends.half or 1
 
         def payload(step: float) -> bytes:
             return coder.payload(
@@ -174,7 +168,7 @@ class MapsCoder:
         return _Sheet(len(maps), 0, TrellisCoder(maps, self._checkpoint).payload)
 
     def _suits_trellis(self, maps: Array, step: float) -> bool:
-        """By the error and the bits of a part of these maps, coded both ways."""
+        """Whether the trellis beats patches, tried on a part of these maps."""
         if maps.ndim > 3 or self._basis is Basis.FRAMES_ALONE:
             return False
         top, left = (max(0, (side - 256) // 2) for side in maps.shape[1:])
@@ -183,7 +177,7 @@ class MapsCoder:
         def cost(sheet: _Sheet) -> float:
             payload, decoded = sheet.payload(step), np.empty(part.shape, self._real)
             read_sheet(memoryview(payload), sheet.columns, decoded, self._checkpoint)
-            return float(np.sum((decoded - part) ** 2)) / step**2 + BIT_PRICE * 8 * len(payload)
+            return cost_of(float(np.sum((decoded - part) ** 2)), step, payload)
 
         by_patches, by_trellis = in_threads(
             cost, [self._patch_sheet(part, 1), self._noise_sheet(part)]
@@ -219,51 +213,27 @@ class MapsCoder:
         if not 0 < spacing < 1e290 or 2 * limits.half / spacing >= LARGEST:
             return None
         start = self._prediction(step)
-        count, height, width = frames.shape[:3]
-        header = Header(
-            width,
-            height,
-            len(self._colors),
-            frames.dtype,
-            None,
-            self.coding,
-            "",
-            "",
-            None,
-            2,
-            count,
-        )
+        header = Header.of_frames(frames, self.coding)
         prediction = read_prediction(ByteReader(start), header, self._checkpoint)
 
         def packet(run: slice) -> bytes:
             self._checkpoint()
             part, bits = frames[run].reshape(run.stop - run.start, -1), BitWriter()
-            above = (
-                part.astype(np.float64) - float(limits.ends[0])
-                if part.dtype.kind == "f"
-                else (part - limits.ends[0]).view(f"u{part.itemsize}")
-            )
-            for row in np.rint((above - prediction.values(run)) / spacing).astype(np.int32):
+            errors = limits.above_lowest(part) - prediction.values(run)
+            for row in np.rint(errors / spacing).astype(np.int32):
                 write_stream(bits, row)
             return block(bits.to_bytes())
 
-        return b"".join(
-            [start, struct.pack("<d", spacing), *in_threads(packet, packets(count, frames[0].size))]
-        )
+        corrections = in_threads(packet, packets(len(frames), frames[0].size))
+        return b"".join([start, struct.pack("<d", spacing), *corrections])
 
 
 def _grid(spreads: Array, shape: tuple[int, ...]) -> tuple[int, int]:
     """The rows and columns of the next sheet: maps of like strength, with little to pad."""
     is_unlike = np.abs(np.log(spreads / spreads[0])) > math.log(_SHEET_SPREAD)
     most = int(is_unlike.argmax()) or len(spreads)
-    most = (
-        min(
-            max(most, _LEAST_SHEET_VALUES // math.prod(shape)),
-            len(spreads),
-            _SHEET_VALUES // math.prod(shape),
-        )
-        or 1
-    )
+    size = math.prod(shape)
+    most = min(max(most, _LEAST_SHEET_VALUES // size), len(spreads), _SHEET_VALUES // size) or 1
 
     def waste(columns: int) -> float:
         rows = most // columns
