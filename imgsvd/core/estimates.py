@@ -23,17 +23,17 @@ from imgsvd.picture import Array, Picture
 from imgsvd.progress import unwatched
 
 _PROBES = 32
-_STEPS = 24
+_STEPS = 32
 
 
 def estimate_spectrum(picture: Picture) -> tuple[Decomposition, int]:
     """An SVD in RGB that has values but no vectors, and the rank up to which they are exact.
 
-    The shorter side must have more than 1,000 pixels.
+    The shorter side must have at least 1,100 pixels.
     """
     check_magnitude(picture)
     size = picture.height * picture.width
-    threads = min(channels_at_once(picture), channel_threads(picture.channels, size))
+    threads = min(channels_at_once(picture, 0), channel_threads(picture.channels, size))
     require_memory(
         1.3 * threads * size * working_type(picture.pixels).itemsize,
         f"Decomposing {picture.width} x {picture.height} pixels",

@@ -69,15 +69,14 @@ class _Solution:
         size, taken = len(rest), len(top.values)
         self._noise = float(np.finfo(rest.dtype).eps * np.abs(squares).max())
         self._values = np.append(top.values, np.sqrt(np.maximum(squares[: size - taken], 0)))
-        # Memory that is never written to costs nothing.
-        self._basis = np.empty((size, size), rest.dtype)
+        self._basis = np.concatenate([top.left, vectors[: size - taken]])
+        # Memory that has not been written to yet costs nothing.
         self._projected = np.empty(rest.shape, rest.dtype)
-        self._basis[:taken], self._projected[:taken] = top.left, top.right
+        self._projected[:taken] = top.right
 
         def block(rows: slice) -> Block:
-            own = vectors[rows.start - taken : rows.stop - taken].copy()
-            outputs = self._basis[rows], self._projected[rows]
-            return Block(rows, partial(_fill, reflections, own, rest, *outputs))
+            sides = self._basis[rows], self._projected[rows]
+            return Block(rows, partial(_fill, reflections, rest, *sides, []))
 
         blocks = tuple(block(slice(*edges)) for edges in itertools.pairwise(_edges(taken, size)))
         self._pending = Pending(blocks, rest.nbytes + reflections.nbytes)
@@ -120,9 +119,13 @@ def _edges(first: int, size: int) -> list[int]:
 
 
 def _fill(
-    reflections: lapack.Reflections, vectors: Array, matrix: Array, basis: Array, projected: Array
+    reflections: lapack.Reflections, matrix: Array, basis: Array, out: Array, saved: list[Array]
 ) -> None:
-    basis[...] = vectors
+    """Turn `basis` into singular vectors, and project on them. If interrupted, it can run again."""
+    if saved:
+        basis[...] = saved[0]
+    else:
+        saved.append(basis.copy())
     reflections.undo(basis)
     basis *= signs(basis)
-    np.matmul(basis, matrix, out=projected)
+    np.matmul(basis, matrix, out=out)

@@ -105,6 +105,22 @@ def test_vectors_do_not_depend_on_the_order_the_thread_or_later_changes(pixels):
         assert np.array_equal(other.channels[0].right, first.channels[0].right)
 
 
+def test_an_interrupted_block_is_computed_afresh(pixels, monkeypatch):
+    (d, expected), undo = (
+        (imgsvd.decompose(pixels[..., 1]) for _ in range(2)),
+        lapack.Reflections.undo,
+    )
+
+    def interrupted(*given):
+        undo(*given)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(lapack.Reflections, "undo", interrupted)
+        d.prepare(400)
+    assert np.array_equal(d.reconstruct(400), expected.reconstruct(400))
+
+
 def test_ready_vectors_do_not_wait_for_further_ones(pixels, monkeypatch):
     d, undo = imgsvd.decompose(pixels[..., 1]), lapack.Reflections.undo
     begun, release = threading.Event(), threading.Event()

@@ -51,7 +51,7 @@ class Rows:
     def working_numbers(self, picture: Picture, count: int) -> int:
         short, factors = self.full_rank(picture), count * (picture.height + picture.width)
         workspace = picture.height * picture.width + 3 * min(short, 6 * count) * short
-        at_once = picture.channels * factors // 2 + channels_at_once(picture) * workspace
+        at_once = picture.channels * factors // 2 + channels_at_once(picture, count) * workspace
         # A whole decomposition keeps each channel, and half a square, until its last vector.
         held = picture.channels * (factors + picture.height * picture.width + short**2 // 2)
         return max(at_once, held) if count == short else at_once
@@ -72,7 +72,7 @@ class Rows:
             solved = solvers.solve(list(matrices), count, report, rough=rough)
             return [replace(each, mean=mean) for each, mean in zip(solved, means, strict=True)]
 
-        groups = strips(picture.channels, channels_at_once(picture))
+        groups = strips(picture.channels, channels_at_once(picture, count))
         return [each for solved in side_by_side(solve, groups, tell, 1) for each in solved]
 
     def product(
@@ -91,9 +91,10 @@ class Rows:
         return f"row {index}", (0, index, picture.width, 1)
 
 
-def channels_at_once(picture: Picture) -> int:
-    """Large float64 channels take turns, to save memory."""
-    return 1 if picture.is_deep and picture.height * picture.width > 3_000_000 else picture.channels
+def channels_at_once(picture: Picture, count: int) -> int:
+    """Large float64 channels take turns to save memory, unless all are kept in any case."""
+    is_large = picture.is_deep and picture.height * picture.width > 3_000_000
+    return 1 if is_large and count < min(picture.height, picture.width) else picture.channels
 
 
 LAYOUT = Rows()
