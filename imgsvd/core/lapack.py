@@ -15,7 +15,7 @@ from imgsvd.core.parallel import strips
 from imgsvd.picture import Array
 
 _PANEL = 32
-_REFLECTOR_BLOCK = 192
+_REFLECTOR_BLOCK = 256
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)

@@ -22,7 +22,7 @@ from imgsvd.picture import Array
 from imgsvd.progress import Progress, stage
 
 _FIRST_EDGES = (112, 208)
-_BLOCK = 320
+_BLOCK = 480
 # How far a value may be off, as a share of the largest.
 _TOLERANCE = {"float32": 5e-6, "float64": 1e-11}
 

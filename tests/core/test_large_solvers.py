@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import imgsvd
-from imgsvd.core import lapack
+from imgsvd.core import lapack, spectrum
 from imgsvd.core.estimates import estimate_spectrum
 from imgsvd.core.view.render import Renderer
 from imgsvd.core.view.viewport import Viewport
@@ -103,6 +103,14 @@ def test_vectors_do_not_depend_on_the_order_the_thread_or_later_changes(pixels):
         assert np.array_equal(other.singular_values, values)
         assert np.array_equal(other.channels[0].left, first.channels[0].left)
         assert np.array_equal(other.channels[0].right, first.channels[0].right)
+
+
+def test_many_cores_give_the_same_result(pixels, monkeypatch):
+    expected = imgsvd.decompose(pixels)
+    monkeypatch.setattr(spectrum, "CORES", 16)
+    d = imgsvd.decompose(pixels)
+    assert np.allclose(d.singular_values, expected.singular_values, rtol=0, atol=1)
+    assert np.abs(d.reconstruct(50).astype(int) - expected.reconstruct(50)).max() <= 1
 
 
 def test_an_interrupted_block_is_computed_afresh(pixels, monkeypatch):
