@@ -6,7 +6,7 @@ from tests.pictures import screenshot
 
 
 def test_a_very_large_picture_has_its_high_ranks_marked_as_estimates(tmp_path, monkeypatch):
-    Image.fromarray(screenshot(1100, 1200).astype("u1")).save(path := tmp_path / "text.png")
+    Image.fromarray(screenshot(1700, 1800).astype("u1")).save(path := tmp_path / "text.png")
     exact = describing.describe(path, None, None)
     assert exact["estimated"] == [] and "estimate" not in "".join(describing.as_lines(exact))
 

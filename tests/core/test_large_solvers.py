@@ -146,7 +146,7 @@ def test_ready_vectors_do_not_wait_for_further_ones(pixels, monkeypatch):
 
 @pytest.mark.parametrize("kind", HARD)
 def test_estimated_ranks_are_close_and_those_called_exact_are_so(kind):
-    picture = imgsvd.read(HARD[kind](1210, 1100).astype(np.uint8))
+    picture = imgsvd.read(HARD[kind](1510, 1400).astype(np.uint8))
     (estimate, exact_rank), d = estimate_spectrum(picture), imgsvd.decompose(picture)
     for target in ({"psnr": 30}, {"psnr": 40}, {"energy": 0.95}, {"energy": 0.999}):
         rank = estimate.rank_for(**target)
