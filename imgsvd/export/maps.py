@@ -1,7 +1,7 @@
 """Choices within the maps coding: which basis, and which step under a bound on the error."""
 
 import math
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -11,10 +11,13 @@ from imgsvd.codec.maps.reader import Basis, read_maps
 from imgsvd.codec.maps.writer import MapsCoder
 from imgsvd.codec.samples import COARSEST_STEP, Range
 from imgsvd.core.methods import METHODS
+from imgsvd.core.parallel import in_threads
 from imgsvd.picture import Array, Picture
 from imgsvd.progress import OpenEnded
 
-_BASIS_VALUES = 1 << 21
+_BASIS_VALUES = 1 << 20
+_CLOSE = 1.1
+"""The slow tools may gain one basis this much more than another."""
 
 
 def bases_for(picture: Picture, method: str | None) -> list[Basis]:
@@ -32,22 +35,24 @@ def best_basis(frames: Array, bases: list[Basis], step: float, progress: OpenEnd
     """The basis that codes best at this step. A large stack is tried on its middle only."""
     if len(bases) == 1:
         return bases[0]
-    side = max(math.isqrt(_BASIS_VALUES // len(frames)), 96)
+    side = max(math.isqrt(_BASIS_VALUES // len(frames)), 64)
     top, left = (max(0, (length - side) // 2) for length in frames.shape[1:3])
     part = np.ascontiguousarray(frames[:, top : top + side, left : left + side])
     own = Range.of(part)
     step *= (Range.of(frames).half or 1) / (own.half or 1)
     header = Header.of_frames(part, MapsCoder.coding)
 
-    def cost(basis: Basis) -> float:
-        coder = MapsCoder(part, basis, progress)
+    def cost(basis: Basis, is_rough: bool = False) -> float:
+        coder = MapsCoder(part, basis, progress, is_rough=is_rough)
         payload = coder.payload(min(max(step, coder.finest_step), COARSEST_STEP))
         errors = own.normalise(read_maps(memoryview(payload), header, progress)).ravel()
         errors -= own.normalise(part).ravel()
         progress.advance(0.1)
         return cost_of(float(np.vdot(errors, errors)), step, payload)
 
-    return min(bases, key=cost)
+    rough = in_threads(partial(cost, is_rough=True), bases)
+    close = [each for each, own in zip(bases, rough, strict=True) if own <= _CLOSE * min(rough)]
+    return close[0] if len(close) == 1 else min(close, key=cost)
 
 
 def smallest_within(

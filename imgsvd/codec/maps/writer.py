@@ -56,13 +56,22 @@ class _Sheet:
 
 
 class MapsCoder:
-    """Codes finite (N, H, W[, 3]) frames. `bounded` needs `is_precise`, which is float64."""
+    """Codes finite (N, H, W[, 3]) frames. `bounded` needs `is_precise`, which is float64.
+
+    `is_rough` leaves out the slow tools, which is enough to tell a clear winner among bases.
+    """
 
     coding = "maps"
 
     def __init__(
-        self, frames: Array, basis: Basis, checkpoint: Checkpoint, is_precise: bool = False
+        self,
+        frames: Array,
+        basis: Basis,
+        checkpoint: Checkpoint,
+        is_precise: bool = False,
+        is_rough: bool = False,
     ) -> None:
+        self._is_rough = is_rough
         self._frames, self._basis, self._checkpoint = frames, basis, checkpoint
         self._limits = limits = Range.of(frames)
         self._real = np.dtype(np.float64) if is_precise else limits.working_type
@@ -152,7 +161,9 @@ class MapsCoder:
 
     def _patch_sheet(self, maps: Array, columns: int) -> _Sheet:
         pixels = sheet_of(maps, columns).astype(self._real)
-        tools = Tools(is_restored=self._frames.size < 3e7, zero_bias=_ZERO_BIAS)
+        tools = Tools(
+            is_restored=self._frames.size < 3e7 and not self._is_rough, zero_bias=_ZERO_BIAS
+        )
         ends = Range.of(pixels)
         coder = CosineCoder(pixels, ends, self._colors, tools, self._checkpoint)
         half = ends.half or 1
@@ -169,7 +180,7 @@ class MapsCoder:
 
     def _suits_trellis(self, maps: Array, step: float) -> bool:
         """Whether the trellis beats patches, tried on a part of these maps."""
-        if maps.ndim > 3 or self._basis is Basis.FRAMES_ALONE:
+        if self._is_rough or maps.ndim > 3 or self._basis is Basis.FRAMES_ALONE:
             return False
         top, left = (max(0, (side - 256) // 2) for side in maps.shape[1:])
         part = maps[:: maps[:, :256, :256].size // 150_000 + 1, top : top + 256, left : left + 256]
