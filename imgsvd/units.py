@@ -51,8 +51,8 @@ def parse_decibels(text: str) -> float:
 
 def parse_number(text: str) -> float:
     """Read "2", "0.5" or "1e-3"."""
-    digits, _, power = text.strip().lower().partition("e")
-    if power and not re.fullmatch(r"[-+]?\d{1,3}", power):
+    digits, mark, power = text.strip().lower().partition("e")
+    if mark and not re.fullmatch(r"[-+]?\d{1,3}", power):
         digits = text
     return float(_parse_number(digits, text).scaleb(int(power or 0)))
 

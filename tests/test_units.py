@@ -63,3 +63,9 @@ def test_sizes_and_changes_read_plainly():
     assert sizes == ["999 bytes", "1.00 KB", "34.6 KB", "1.00 MB"]
     changes = [units.format_change(10_000, after) for after in (1, 600, 11_000, 32_000)]
     assert changes == ["99.9 % smaller", "94 % smaller", "10 % larger", "3.2× as large"]
+
+
+def test_an_exponent_must_be_whole():
+    assert units.parse_number("1e-3") == 0.001
+    with pytest.raises(ArgumentError, match="not a plain number"):
+        units.parse_number("1e")

@@ -34,7 +34,12 @@ def install() -> str:
 def remove() -> str:
     home = _data_home()
     for place in _PLACES.values():
-        (home / place).unlink(missing_ok=True)
+        try:
+            (home / place).unlink(missing_ok=True)
+        except OSError as error:
+            raise WriteError(
+                f"{error.filename}: It cannot be removed ({error.strerror})."
+            ) from None
     _refresh(home)
     return f"Removed the menu entry, icon and .isvd file type from {home}."
 
