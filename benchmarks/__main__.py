@@ -7,7 +7,7 @@ from pathlib import Path
 
 import imgsvd
 
-SECTIONS = ("library", "window", "command_line", "targets", "huge", "compression", "look", "stacks")
+SECTIONS = ("solvers", "library", "window", "command_line", "targets", "huge", "compression", "look", "stacks")
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not (Path(sys.argv[1]) / "kodak").is_dir():
