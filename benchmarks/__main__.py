@@ -7,7 +7,17 @@ from pathlib import Path
 
 import imgsvd
 
-SECTIONS = ("solvers", "library", "window", "command_line", "targets", "huge", "compression", "look", "stacks")
+SECTIONS = (
+    "solvers",
+    "library",
+    "window",
+    "command_line",
+    "targets",
+    "huge",
+    "compression",
+    "look",
+    "stacks",
+)
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not (Path(sys.argv[1]) / "kodak").is_dir():

@@ -52,7 +52,12 @@ class Menus:
         bar = window.menuBar()
         self._add_file_menu(bar.addMenu("&File"), exporter)
         edit = bar.addMenu("&Edit")
-        self._add(edit, "&Copy picture", lambda: exporter().copy_picture(), _Key.Copy)
+        self._add(
+            edit,
+            "&Copy picture",
+            lambda: exporter().copy_picture(workspace.diagrams.diagram),
+            _Key.Copy,
+        )
         self._add(edit, "&Paste", opener.paste, _Key.Paste, always=True)
         self._add_view_menu(bar.addMenu("&View"))
         rank_bar = workspace.rank_bar
@@ -72,7 +77,9 @@ class Menus:
             "asked.wants_jpeg",
             "decomposition",
             "colormap",
+            "is_final",
         )
+        workspace.sizes.tracing.changed.connect(self._show_state)
         self._show_state()
 
     def _show_state(self) -> None:
@@ -87,6 +94,8 @@ class Menus:
         self._colormap_menu.setEnabled(state.picture is not None and state.picture.channels == 1)
         for action in self._figures:
             action.setEnabled(state.decomposition is not None)
+        # Plots are drawn as they stand, so they must be finished.
+        self._figures[0].setEnabled(state.is_final and not self._workspace.sizes.tracing.is_busy)
         self._figures[-1].setVisible(state.has_points)
 
     def _add(
@@ -146,7 +155,6 @@ class Menus:
             self.recent.addAction("No recent files").setEnabled(False)
 
     def _add_view_menu(self, menu: QMenu) -> None:
-        canvas = self._workspace.canvas
         self.views = self._add_choices(menu, {t: v for v, t in _VIEWS.items()}, self._set_view)
         for number, action in enumerate(self.views.values(), 1):
             action.setShortcut(QKeySequence(f"Ctrl+{number}"))
@@ -162,10 +170,10 @@ class Menus:
         )
         menu.addAction(self._workspace.panel.linear)
         menu.addSeparator()
-        self._add(menu, "Zoom &in", partial(canvas.zoom_by, 1.5), _Key.ZoomIn, "Ctrl+=")
-        self._add(menu, "Zoom &out", partial(canvas.zoom_by, 1 / 1.5), _Key.ZoomOut)
-        self.fit = self._add(menu, "&Fit", canvas.fit, "Ctrl+0")
-        self.actual = self._add(menu, "&100 %", partial(canvas.zoom_to, 1), "Ctrl+9")
+        *_, self.fit, self.actual = zooms = self._workspace.canvas.zoom_actions()
+        for owner in (menu, self._window):
+            owner.addActions(zooms)
+        self._need_a_picture += zooms
         menu.addSeparator()
         self._add(menu, "&Larger text", partial(self._step_text, 1), "Ctrl+Shift+Up", always=True)
         self._add(

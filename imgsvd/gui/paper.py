@@ -24,7 +24,7 @@ _DIAGRAM, _PLOT = QSize(960, 600), QSize(440, 320)
 
 def diagram_file(diagram: Diagram, font: QFont, extension: str) -> bytes:
     """For any thread."""
-    sheet = diagram.on_sheet(QSizeF(_DIAGRAM), _RATIO, font, {})
+    sheet = diagram.on_paper(QSizeF(_DIAGRAM), _RATIO, font)
     return _file(_DIAGRAM, extension, lambda painter: sheet.paint(painter, theme.paper_color))
 
 
@@ -37,7 +37,7 @@ def plots_file(parts: Sequence[Plot | DiagramView], extension: str) -> bytes:
             if isinstance(part, Plot):
                 part.draw_on_paper(painter, _PLOT, _RATIO if extension == ".png" else 1)
             elif part.diagram:
-                sheet = part.diagram.on_sheet(QSizeF(_PLOT), _RATIO, sheet_font(part), {})
+                sheet = part.diagram.on_paper(QSizeF(_PLOT), _RATIO, sheet_font(part))
                 sheet.paint(painter, theme.paper_color)
             painter.translate(_PLOT.width() + _MARGIN, 0)
 

@@ -1,5 +1,6 @@
 """Colours and the size of text. Light and dark follow the system unless the user has chosen."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from string import Template
@@ -118,5 +119,8 @@ def apply(appearance: str, text_scale: float) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, role, color("faint"))
     if not application.styleSheet():
         application.setStyle("Fusion")
+    # Qt walks a list of all widgets, and crashes if the collector deletes one meanwhile.
+    if application.styleSheet():
+        gc.collect()
     application.setPalette(palette)
     application.setStyleSheet(sheet)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import QRectF, QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QAction, QPainter, QPen
+from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPen
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -139,6 +139,11 @@ def fill_box(box: QComboBox, choices: Mapping[str, object], chosen: object) -> N
                 box.addItem(text, value)
         values = list(choices.values())
         box.setCurrentIndex(values.index(chosen) if chosen in values else 0)
+
+
+def is_plain(event: QKeyEvent) -> bool:
+    """Whether no key is held with it. macOS reports every arrow as one of the keypad's."""
+    return not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
 
 
 def open_dialog(dialog: QDialog) -> None:

@@ -28,7 +28,7 @@ from imgsvd.gui.state.jobs import Lane
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.toolbar import Toolbar
 from imgsvd.gui.welcome import Welcome
-from imgsvd.gui.widgets import column, configure, holder
+from imgsvd.gui.widgets import column, configure, holder, is_plain
 from imgsvd.gui.workspace import Workspace
 from imgsvd.lazy import lazy
 
@@ -162,7 +162,7 @@ class MainWindow(QMainWindow):
         key = Qt.Key(event.key())
         if key == Qt.Key.Key_Space and not event.isAutoRepeat():
             self.document.ask(is_peeking=True)
-        elif key in _RANK_KEYS and self.document.state.picture:
+        elif key in _RANK_KEYS and is_plain(event) and self.document.state.picture:
             self.document.step_rank(_RANK_KEYS[key])
         elif key == Qt.Key.Key_Escape:
             if self.isFullScreen():

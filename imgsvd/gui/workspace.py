@@ -33,7 +33,7 @@ class Workspace(QWidget):
 
     def __init__(self, document: Document, sizes: Sizes) -> None:
         super().__init__()
-        self._document, self._sizes = document, sizes
+        self._document, self.sizes = document, sizes
         self.canvas, self.diagrams = Canvas(), DiagramView("Diagram", "base", QSize(48, 26))
         self.diagrams.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.panel, self.rank_bar = Panel(document, sizes), RankBar(document)
@@ -64,10 +64,9 @@ class Workspace(QWidget):
 
     def get_ready(self) -> None:
         """Do now what would stall the window when the first picture is shown."""
-        from pyqtgraph import PlotItem
+        from imgsvd.gui.panel.plot import set_up_classes
 
-        # Qt's classes are set up on first use, which one plot that is thrown away pays for.
-        one_a_turn(self, PlotItem, self.panel.pages[0].build, self.ensurePolished, self.grab)
+        one_a_turn(self, set_up_classes, self.panel.pages[0].build, self.ensurePolished, self.grab)
 
     def _make_pixel_curve(self) -> QWidget:
         from imgsvd.gui.panel.pixel_curve import PixelCurve
@@ -130,7 +129,7 @@ class Workspace(QWidget):
             scene = replace(scene, result=shown, rank=state.drawn_rank, caption=caption)
         if (signed := state.asked.signed_channel) is not None:
             scene = replace(scene, signed_channel=min(signed, frame.channels - 1))
-        ours, rival = self._sizes.weights
+        ours, rival = self.sizes.weights
         if state.asked.wants_jpeg and ours and rival:
             jpeg, theirs = rival
             name = "Smallest JPEG" if theirs.bytes > ours.bytes else "JPEG"

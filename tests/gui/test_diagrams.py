@@ -8,11 +8,16 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
+import imgsvd
 from imgsvd.core.across_frames import decompose_any
 from imgsvd.core.view.matrices import Matrices
+from imgsvd.files.color import profiles
+from imgsvd.files.grey import in_grey
 from imgsvd.files.reading import read
 from imgsvd.gui.images import to_array
+from imgsvd.gui.numbers import number_texts
 from tests.pictures import load
 
 
@@ -156,3 +161,56 @@ def test_grey_makes_one_matrix_and_outlasts_a_change_of_method(loaded, photo, ph
 def test_a_picture_of_low_rank_opens_at_that_rank(user):
     user.choose("Tartan")
     assert user["rank_box"].value() == 2
+
+
+def test_grey_keeps_the_tones_and_the_kind_of_a_picture(photo):
+    linear = np.rint(65535 * (photo / 255) ** 2.2).astype(np.uint16)
+    profile = profiles.profile_for(None, 1.0, is_grey=False)
+    grey = in_grey(imgsvd.Picture(linear, icc=profile))
+    expected = np.asarray(Image.fromarray(photo).convert("L"))
+    assert not grey.is_measurement and np.abs(grey.pixels / 257 - expected).mean() < 3
+
+
+def test_a_copy_made_at_once_is_grey_and_a_diagram_is_copied_as_one(loaded):
+    loaded["colour_box"].setCurrentText("Grey")
+    for view, height in ((None, 203), ("Factors", 1800)):
+        if view:
+            loaded.choose(view)
+        with loaded.qtbot.waitSignal(loaded.window.saver.done):
+            loaded.choose("Copy picture", settles=False)
+        image = QApplication.clipboard().image()
+        assert (image.height(), image.allGray()) == (height, view is None)
+    QApplication.clipboard().clear()
+
+
+def test_missing_values_are_not_passed_off_as_data(user, tmp_path):
+    table = np.random.default_rng(0).normal(size=(12, 2))
+    table[3, 1] = np.nan
+    np.save(tmp_path / "a.npy", table)
+    user.open(tmp_path / "a.npy")
+    for view in ("Compressed", "Factors"):
+        user.choose(view)
+        assert user.diagram_lines().count("–") == 1 and "gaps filled in" in user.diagram_lines()[1]
+
+
+def test_a_plot_that_a_low_window_hides_is_exported_up_to_date(user, tmp_path):
+    user.window.resize(944, 496)
+    user.choose("Coffee")
+    user.window.workspace.panel.tabs.setCurrentIndex(1)
+    user.choose("Cube")
+    user.choose("Plots…")
+    user.save_as(tmp_path / "a.svg")
+    assert "weight" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+
+
+@pytest.mark.parametrize(
+    "values, texts",
+    [
+        ([1.284027, 0.049083], ["1.28", "0.05"]),
+        ([101325.02, 101324.98], ["101325.02", "101324.98"]),
+        ([20_000_001, 20_000_000], ["20000001", "20000000"]),
+        ([-1.0137e-9, np.nan], ["−1.01e−09", "–"]),
+    ],
+)
+def test_numbers_keep_the_digits_that_tell_them_apart(values, texts):
+    assert number_texts(np.array(values)) == texts

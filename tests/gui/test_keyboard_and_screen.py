@@ -98,7 +98,10 @@ def test_keys_pan_move_the_divider_and_read_a_pixel_wherever_the_focus_is(loaded
     loaded.press("Alt+Left")
     assert (loaded.screen() != before).any()
     loaded.press("Ctrl+Down")
-    assert loaded.canvas.readout.isVisible() and loaded["rank_box"].value() == 50
+    assert loaded.canvas.readout.isVisible()
+    loaded.choose("Factors")
+    loaded.press("Shift+Right")
+    assert loaded["rank_box"].value() == 50
 
 
 def test_the_picture_shows_that_it_has_the_focus(loaded):

@@ -95,7 +95,7 @@ def test_random_use_ends_with_the_right_picture(user, paths, tmp_path, caplog):
             user.choose_file(path)
 
     def export_figure():
-        if user.document.state.decomposition:
+        if user.document.state.is_final and not window.sizes.tracing.is_busy:
             user.choose(
                 rng.choice(["Plots…", "Factors as a figure…", "Layers as a figure…"]), settles=False
             )

@@ -47,6 +47,16 @@ class Matrices:
         return self._entries(self.rows, self.columns)
 
     @lazy
+    def as_stored(self) -> Array:
+        """`table`, but with NaN for what is missing and was filled in. For a picture's own rows."""
+        missing = self._decomposition.picture.missing
+        return (
+            self.table
+            if missing is None
+            else np.where(missing[0][np.ix_(self.rows, self.columns)], np.nan, self.table)
+        )
+
+    @lazy
     def mean(self) -> Array:
         mean = self._factors.mean
         return np.zeros((1, len(self.columns))) if mean is None else mean[None, self.columns]

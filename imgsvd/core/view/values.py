@@ -1,5 +1,7 @@
 """The numbers behind a few pixels."""
 
+from typing import Any
+
 import numpy as np
 
 from imgsvd.core.across_frames import StackDecomposition
@@ -25,6 +27,11 @@ def is_table(picture: Picture) -> bool:
     return is_matrix(picture) and picture.width > 1 and picture.height > max(5, 2 * picture.width)
 
 
+def result_type(picture: Picture) -> np.dtype[Any]:
+    """What results are rounded to. A matrix keeps its decimals."""
+    return np.dtype(float) if is_matrix(picture) else picture.pixels.dtype
+
+
 def stored_values(picture: Picture, rows: slice, columns: slice) -> Array:
     """(channels, h, w), with NaN where a value is missing."""
     values = as_planes(picture.pixels[rows, columns]).astype(float)
@@ -36,7 +43,7 @@ def stored_values(picture: Picture, rows: slice, columns: slice) -> Array:
 def values_at_rank(
     decomposition: Decomposition, rank: int, frame: int, rows: slice, columns: slice
 ) -> Array:
-    """(channels, h, w) as they would be exported. A matrix keeps its decimals."""
+    """(channels, h, w), rounded to `result_type`."""
     picture, side = decomposition.picture, decomposition.layout.patch_side
     if isinstance(decomposition, StackDecomposition):
         left, right = decomposition.sides(rank)
@@ -48,5 +55,4 @@ def values_at_rank(
         top, start = rows.start % side, columns.start % side
         whole = slice(rows.start - top, rows.stop), slice(columns.start - start, columns.stop)
         values = decomposition.planes(rank, *whole)[:, top:, start:]
-    values = values.astype(float)
-    return values if is_matrix(picture) else round_like(values, picture.pixels.dtype)
+    return round_like(values.astype(float), result_type(picture))

@@ -6,6 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
+    QAction,
     QImage,
     QKeySequence,
     QMouseEvent,
@@ -83,6 +84,20 @@ class Canvas(QWidget):
     def set_mark(self, area: tuple[int, int, int, int] | None) -> None:
         self._mark = area
         self.update()
+
+    def zoom_actions(self) -> list[QAction]:
+        """In, out, fit and 100 %."""
+        wishes = (
+            ("Zoom &in", ["Ctrl++", "Ctrl+="], partial(self.zoom_by, 1.5)),
+            ("Zoom &out", ["Ctrl+-"], partial(self.zoom_by, 1 / 1.5)),
+            ("&Fit", ["Ctrl+0"], self.fit),
+            ("&100 %", ["Ctrl+9"], partial(self.zoom_to, 1)),
+        )
+        actions = []
+        for text, keys, run in wishes:
+            actions.append(configure(QAction(text, self), shortcuts=list(map(QKeySequence, keys))))
+            actions[-1].triggered.connect(lambda _, run=run: run())
+        return actions
 
     def fit(self) -> None:
         self._look(Camera(self.camera.picture, self.camera.pane))

@@ -1,7 +1,6 @@
 """Turning what should be on the canvas into images. It runs in a worker."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from PySide6.QtGui import QImage
@@ -15,7 +14,7 @@ from imgsvd.core.view.render import (
     pooled_errors,
     renderer_for,
 )
-from imgsvd.core.view.values import is_matrix, stored_values, values_at_rank
+from imgsvd.core.view.values import result_type, stored_values, values_at_rank
 from imgsvd.core.view.viewport import Viewport
 from imgsvd.export.display import Display
 from imgsvd.gui.images import ERROR_SCALE, SIGNED_SCALE, colored, through_map, to_image
@@ -99,7 +98,7 @@ class FrameMaker:
             original = self._display(scene.original, sampled).planes
             if (channel := scene.signed_channel) is not None:
                 errors = (
-                    round_like(planes[channel], _shown_type(scene.original)) - original[channel]
+                    round_like(planes[channel], result_type(scene.original)) - original[channel]
                 )
             else:
                 errors = np.sqrt(pixel_errors(planes, original, scene.original))
@@ -132,10 +131,6 @@ class FrameMaker:
         return self._still[1]
 
 
-def _shown_type(picture: Picture) -> np.dtype[Any]:
-    return np.dtype(float) if is_matrix(picture) else picture.pixels.dtype
-
-
 def _with_numbers(frame: Frame) -> Frame:
     request, picture = frame.request, frame.request.scene.original
     if not (request.has_room_for_numbers and picture.channels == 1):
@@ -163,7 +158,7 @@ def pooled_frame(request: Request, progress: Progress) -> Frame:
 
 def _error_frame(request: Request, decomposition: Decomposition, errors: Array) -> Frame:
     picture = request.scene.original
-    least = 1e-4 * picture.peak if _shown_type(picture).kind == "f" else 1
+    least = 1e-4 * picture.peak if result_type(picture).kind == "f" else 1
     # Round steps hold the scale still while the rank moves a little.
     typical = max(3 * decomposition.rms_error(request.scene.rank), least)
     limit = round_number_from(typical, (1, 2, 3, 4, 6, 10))

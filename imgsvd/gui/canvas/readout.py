@@ -40,7 +40,8 @@ class Readout(QFrame):
         for index, part in enumerate(self._channels):
             part.setVisible(index < scene.original.channels)
             if index < scene.original.channels:
-                texts = number_texts(np.array([each[index] for each in lines.values()]), 4)
+                values = np.array([each[index] for each in lines.values()])
+                texts = number_texts(values[:2], 4) + number_texts(values[2:])
                 part.setText("\n".join(["RGB"[index]] * is_colour + texts))
                 part.setMinimumWidth(self.fontMetrics().horizontalAdvance("−255"))
         self.show()

@@ -21,7 +21,7 @@ class Histogram(QWidget):
 
     def __init__(self) -> None:
         super().__init__(accessibleName="Histogram")
-        self.setMinimumSize(110, 32)
+        self.setMinimumSize(40, 32)
         self.setCursor(Qt.CursorShape.SizeHorCursor)
         self.counts: Array = np.zeros(0)
         self._ends, self._held = (0.0, 1.0), 0

@@ -3,10 +3,11 @@
 import math
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSlider
 
 from imgsvd.gui import theme
+from imgsvd.gui.widgets import is_plain
 
 _INSET = 12
 # Added to the rank before the logarithm, so that ranks 1 and 2 are not a world apart.
@@ -43,6 +44,12 @@ class RankSlider(QSlider):
     def _rank_at(self, x: float) -> int:
         share = min(max((x - _INSET) / (self.width() - 2 * _INSET), 0), 1)
         return round((1 + _SOFTENING) * math.exp(share * _stretched(self.maximum())) - _SOFTENING)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if is_plain(event):
+            super().keyPressEvent(event)
+        else:
+            event.ignore()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

@@ -67,6 +67,7 @@ def draw_cells(
             pixels = through_map(stretch(matrix[None], tones[0]), tones[1])
             return _enlarged(pixels, sheet.pixels(area)), [], 0
         texts, size = _fitting_texts(sheet, matrix, width, height, digits)
+        matrix = np.nan_to_num(matrix) if np.isnan(matrix.sum()) else matrix
         reach = reach_of(matrix) / (_PALE if texts else 1)
         return signed_image(matrix, reach, sheet.pixels(area)), texts, size
 

@@ -27,7 +27,10 @@ def draw_component(subject: Subject, sheet: Sheet) -> None:
         edge = vector_room(subject, sheet)
         area = fitted(subject, sheet, body.adjusted(edge, edge, -edge, -edge / 2))
         draw_last_layer(subject, sheet, area)
-    sheet.text(QRectF(whole.x(), 0, whole.width(), 1.6 * line), title)
+    sheet.text(
+        QRectF(whole.x(), 0, whole.width(), 1.6 * line),
+        subject.of_channel(title) if subject.is_on_paper else title,
+    )
     color_key(sheet, QRectF(whole.x(), whole.bottom() - line, whole.width(), line))
 
 

@@ -85,7 +85,7 @@ class _Parts:
         result = self._picture(f"A{k}", self._size(self.m, self.n))
         scores, kept = self._scores(f"A V{k}"), f"{self.kept:,} kept"
         blocks = {
-            "A": self._table("A", lambda: matrices.table),
+            "A": self._table("A", self._given),
             "Ak": result,
             "U": Block("U", self._size(self.m, r), r, self.down, self._draw_u, how=kept),
             "S": Block("S", self._size(r, r), r, r, self._draw_s, how=kept),
@@ -120,7 +120,7 @@ class _Parts:
         side, bars = n if n == self.across else self.r, self._strip * (1.3 if self.is_few else 3)
         steps = {
             "A": (
-                self._table("Table", lambda: matrices.table),
+                self._table("Table", self._given),
                 f"n {subject.shown.layout.samples}",
             ),
             "mean": (average, "of the rows"),
@@ -144,6 +144,10 @@ class _Parts:
             "Ak": (result, "scores V′ + mean"),
         }
         return {name: replace(block, how=how) for name, (block, how) in steps.items()}
+
+    def _given(self) -> Array:
+        is_read = self.subject.is_matrix and self.subject.has_picture_rows
+        return self.matrices.as_stored if is_read else self.matrices.table
 
     @property
     def _heads(self) -> tuple[str, ...]:

@@ -43,7 +43,7 @@ def draw_layers(subject: Subject, sheet: Sheet) -> None:
     remark(
         sheet,
         color_key(sheet, foot),
-        "Click a layer to stop there.",
+        "" if subject.is_on_paper else "Click a layer to stop there.",
         "Each has its own colour scale.",
     )
 

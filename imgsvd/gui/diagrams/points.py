@@ -80,7 +80,10 @@ class _Plot:
     def draw(self) -> None:
         sheet, plane, groups = self._sheet, self._plane, self._subject.labels.groups
         self._draw_grid()
-        points, rebuilt = (list(map(self._place, each)) for each in (plane.points, plane.rebuilt))
+        is_whole = np.isfinite(self._matrices.as_stored).all(axis=1)
+        points, rebuilt = (
+            list(map(self._place, each[is_whole])) for each in (plane.points, plane.rebuilt)
+        )
         self._occupied = points + rebuilt
         self._draw_principal_axes()
         radius = sheet.line * (0.34 if len(points) < 40 else 0.22)
@@ -88,7 +91,7 @@ class _Plot:
         sheet.lines(moved, "faint")
         sheet.dots([line.p2() for line in moved], "text", 0.8 * radius, hollow=True)
         for group, color in enumerate(GROUP_COLORS if groups else ("accent",)):
-            rows = zip(points, self._matrices.rows, strict=True)
+            rows = zip(points, self._matrices.rows[is_whole], strict=True)
             sheet.dots([p for p, row in rows if not groups or groups[row] == group], color, radius)
         if plane.columns is not None:
             self._draw_columns(plane.columns)

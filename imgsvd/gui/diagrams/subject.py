@@ -40,6 +40,7 @@ class Subject:
     colormap: str | None
     labels: Labels
     status: str
+    is_on_paper: bool = False
 
     @classmethod
     def of(cls, state: State) -> "Subject | None":
@@ -100,7 +101,7 @@ class Subject:
         ]
         if self.is_matrix and shown.complete and not self.is_centred:
             parts.append(f"{format_share(shown.sum_share(rank), True)} of the sum of σ")
-        return "  ·  ".join(parts)
+        return "  ·  ".join(parts + ["gaps filled in"] * (shown.picture.missing is not None))
 
     def matrices(self, sheet: Sheet) -> Matrices:
         wish = self.shown, self.channel, self.shown.kept(self.ready_rank)[self.channel]

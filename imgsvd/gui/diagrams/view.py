@@ -1,7 +1,7 @@
 """A widget that shows a diagram, laid out anew in a worker for every change."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 from PySide6.QtCore import QEvent, QSize, QSizeF, Qt, Signal
@@ -37,6 +37,11 @@ def drawing(name: str) -> Draw:
 class Diagram:
     draw: Draw
     subject: Subject
+
+    def on_paper(self, size: QSizeF, ratio: float, font: QFont) -> Sheet:
+        return replace(self, subject=replace(self.subject, is_on_paper=True)).on_sheet(
+            size, ratio, font, {}
+        )
 
     def on_sheet(self, size: QSizeF, ratio: float, font: QFont, memory: Memory) -> Sheet:
         sheet = Sheet(size, ratio, font, memory)

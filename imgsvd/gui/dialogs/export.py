@@ -2,10 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
 from imgsvd.errors import ArgumentError, ImgsvdError
@@ -97,17 +96,8 @@ class ExportDialog(QDialog):
         for text, view in (("Side by side", View.SIDE_BY_SIDE), ("Split", View.SPLIT)):
             action = configure(views.addAction(text), checkable=True, checked=view is canvas.view)
             action.triggered.connect(lambda _, view=view: canvas.set_view(view))
-        zooms = (
-            ("Fit", ["Ctrl+0"], canvas.fit),
-            ("100 %", ["Ctrl+9"], partial(canvas.zoom_to, 1)),
-            ("Zoom in", ["Ctrl++", "Ctrl+="], partial(canvas.zoom_by, 1.5)),
-            ("Zoom out", ["Ctrl+-"], partial(canvas.zoom_by, 1 / 1.5)),
-        )
-        for text, keys, run in zooms:
-            action = configure(QAction(text, self), shortcuts=list(map(QKeySequence, keys)))
-            action.triggered.connect(lambda _, run=run: run())
-            self.addAction(action)
-        zoom = row(segments(views.actions()), STRETCH, *map(action_button, self.actions()[:2]))
+        self.addActions(canvas.zoom_actions())
+        zoom = row(segments(views.actions()), STRETCH, *map(action_button, self.actions()[2:]))
         self.change.setAlignment(Qt.AlignmentFlag.AlignBottom)
         self.change.setContentsMargins(0, 0, 0, 5)
         # Of a fixed height, so that the controls below stay put while a file is being made.

@@ -144,10 +144,13 @@ class Exporter:
 
         self._saver.ask_where(snapshot, name, paper.KINDS, _with_path(make))
 
-    def copy_picture(self) -> None:
-        snapshot = Snapshot.of(self._document)
+    def copy_picture(self, diagram: Diagram | None) -> None:
+        """The diagram if one is on view, and otherwise the picture at its full size."""
+        snapshot, font = Snapshot.of(self._document), sheet_font(self._window)
 
         def work(job: Job) -> QImage:
+            if diagram:
+                return QImage.fromData(paper.diagram_file(diagram, font, ".png"))
             picture = snapshot.frame_as_shown(job.progress)
             whole = Viewport.of(slice(0, picture.height), slice(0, picture.width), 1)
             pixels = Display(picture, whole).original(snapshot.levels)

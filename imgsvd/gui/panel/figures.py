@@ -101,3 +101,12 @@ class Figures(QWidget):
         }
         for widget, text in texts.items():
             widget.setText(text)
+        # Many nines would not fit.
+        energy, size = (
+            self._energy.value,
+            "large" if len(texts[self._energy.value]) < 10 else "medium",
+        )
+        if energy.property("size_name") != size:
+            energy.setMinimumHeight(self._look.value.sizeHint().height())
+            energy.setProperty("size_name", size)
+            energy.style().polish(energy)

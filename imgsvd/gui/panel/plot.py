@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,15 @@ def pen(color: str, width: float = 2, style: Qt.PenStyle = Qt.PenStyle.SolidLine
     result = QPen(theme.color(color), width * theme.stroke_scale(), style)
     result.setCosmetic(True)
     return result
+
+
+@cache
+def set_up_classes() -> object:
+    """PySide sets up each class on first use, which is most of the first plot's cost.
+
+    The item is kept, or the collector might delete its widgets from a worker's thread.
+    """
+    return pg.PlotItem()
 
 
 class Plot(QWidget):

@@ -33,7 +33,7 @@ class ScoresPlot(Plot):
         self._point(None)
         self._indices, self.scores = np.empty(0, int), np.empty((0, 2))
         self.item.setVisible(shown is not None)
-        if shown is None or state.spans_frames or not self.isVisible():
+        if shown is None or state.spans_frames or not (self.isVisible() or theme.is_on_paper()):
             return
         self._indices, self.scores = sample_scores(shown, state.channel)
         groups, colors = np.zeros(len(self.scores), int), ("accent",) * len(GROUP_COLORS)

@@ -114,7 +114,8 @@ class SizeTab(QScrollArea):
         # On screen the legend stands above the plot, where it covers nothing.
         listed = self._curves.items() if theme.is_on_paper() else ()
         self._plot.set_legend(((curve, name) for name, curve in listed), (-1, -1))
-        self._plot.set_title("bottom", "file size" * theme.is_on_paper())
+        title = "file size" + " (hollow points are estimates)" * bool(self._sizes.estimates)
+        self._plot.set_title("bottom", title * theme.is_on_paper())
         for line in (self._original, self._level):
             line.setPen(pen("muted", 1, Qt.PenStyle.DashLine))
         self._original.label.fill = pg.mkBrush(theme.color("window", 220))

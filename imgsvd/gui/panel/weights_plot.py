@@ -5,6 +5,7 @@ from PySide6.QtGui import QShowEvent
 
 from imgsvd.core.across_frames import StackDecomposition
 from imgsvd.core.view.components import map_weights
+from imgsvd.gui import theme
 from imgsvd.gui.panel.plot import Plot, pen
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Lane
@@ -23,6 +24,10 @@ class WeightsPlot(Plot):
 
     def _restyle(self) -> None:
         self.curve.setPen(pen("accent", 1.2))
+        state = self._document.state
+        # In a low window it is hidden, and so has not kept up.
+        if theme.is_on_paper() and isinstance(state.at_rank, StackDecomposition):
+            self._draw(map_weights(state.at_rank, state.rank - 1))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._ask()

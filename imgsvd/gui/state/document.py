@@ -12,7 +12,6 @@ from PySide6.QtCore import QObject, Signal
 from imgsvd.core.across_frames import decompose_any
 from imgsvd.core.decomposition import Decomposition, decompose_picture
 from imgsvd.core.filling import filled
-from imgsvd.core.grey import in_grey
 from imgsvd.core.methods import METHODS, PCA, STACK, SVD
 from imgsvd.core.view.values import is_matrix, is_table
 from imgsvd.gui.deferred import load_modules
@@ -95,7 +94,9 @@ class Document(QObject):
 
     def _adopt(self, name: str, labels: Labels, wishes: dict[str, Any], picture: Picture) -> None:
         before = self.state
-        asked = replace(before.asked, levels=picture.levels, frame=0, signed_channel=None)
+        asked = replace(
+            before.asked, levels=_first_levels(picture), frame=0, channel=0, signed_channel=None
+        )
         # Nobody should lose their colours because of a choice made for another picture.
         asked = replace(asked, color="rgb") if asked.color == GREY else asked
         if any(each and (each.stack or is_matrix(each)) for each in (picture, before.source)):
@@ -214,6 +215,8 @@ class Document(QObject):
     def _take_colors(self, source: Picture) -> bool:
         """Put the source or its grey in the state. False if the grey must first be made."""
 
+        from imgsvd.files.grey import in_grey
+
         def keep(grey: Picture) -> None:
             self._grey = grey
             self._analyse()
@@ -225,7 +228,10 @@ class Document(QObject):
             self.previewing.start(lambda _: _with_levels(in_grey(source)), keep, "Decomposing")
         elif picture is not self.state.picture:
             frame, self._shown_choice = picture.frame(self.state.asked.frame), None
-            self.state = replace(self.state, picture=picture, frame=frame, decomposition=None)
+            asked = replace(self.state.asked, wants_jpeg=False)
+            self.state = replace(
+                self.state, asked=asked, picture=picture, frame=frame, decomposition=None
+            )
         return picture is not None
 
     def _finish(self, choice: Choice, decomposition: Decomposition) -> None:
@@ -241,6 +247,12 @@ class Document(QObject):
         self._update(decomposition=decomposition, is_final=True)
         self._vectors.follow(self.state)
         self.analysis_finished.emit()
+
+
+def _first_levels(picture: Picture) -> tuple[float, float]:
+    """A matrix of small whole numbers would be all but black."""
+    is_stretched = is_matrix(picture) and picture.limits[0] < picture.limits[1] < 64
+    return picture.limits if is_stretched and not picture.is_deep else picture.levels
 
 
 def _usual_method(picture: Picture) -> str:

@@ -11,7 +11,9 @@ from imgsvd.export.decompositions import Decompositions
 from imgsvd.export.target import Target
 from imgsvd.files.conversion import stays_a_measurement
 from imgsvd.files.formats.record import Format, Holds
+from imgsvd.files.grey import in_grey
 from imgsvd.gui.state.document import Document
+from imgsvd.gui.state.state import GREY
 from imgsvd.picture import Picture
 from imgsvd.progress import Progress
 
@@ -36,12 +38,15 @@ class Snapshot:
     def of(cls, document: Document) -> "Snapshot":
         document.resume()
         state = document.state
-        assert state.picture is not None
+        picture, frame = state.picture, state.frame
+        assert picture is not None and frame is not None
+        if state.asked.color == GREY and picture.channels > 1:  # It was chosen just now.
+            frame = (picture := in_grey(picture)).frame(state.asked.frame)
         highest, levels = state.rank_limit(state.asked), state.asked.levels
         is_chosen = (state.asked.rank, state.asked.energy) != (None, None)
-        subject = state.picture if state.choice[2] is None else state.frame or state.picture
+        subject = picture if state.choice[2] is None else frame
         return cls(
-            state.picture,
+            picture,
             state.name,
             levels,
             state.target,

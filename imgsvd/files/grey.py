@@ -7,12 +7,14 @@ import numpy as np
 from imgsvd.core.color import working_type
 from imgsvd.core.metrics import LUMA
 from imgsvd.core.parallel import in_strips
+from imgsvd.files.color import profiles
+from imgsvd.files.conversion import in_srgb
 from imgsvd.picture import Picture, store_rounded
 
 
 def in_grey(picture: Picture) -> Picture:
-    """The luma of every frame, shown between the same black and white."""
-    colors = picture.frames.reshape(-1, picture.width, 3)
+    """The luma of every frame in sRGB, shown between the same black and white."""
+    colors = picture.tall.pixels if picture.is_measurement else in_srgb(picture.tall)
     grey, weights = np.empty(colors.shape[:2], colors.dtype), LUMA.astype(working_type(colors))
 
     def fill(rows: slice) -> None:
@@ -22,7 +24,8 @@ def in_grey(picture: Picture) -> Picture:
     return picture.with_frames(
         grey.reshape(picture.frames.shape[:3]),
         picture.alphas,
-        icc=None,
+        # Without a profile, 16-bit grey would pass for a measurement.
+        icc=profiles.grey_srgb() if picture.is_deep and not picture.is_measurement else None,
         # The file's coded picture and its gain map are in colour, and must not be exported.
         origin=picture.origin and replace(picture.origin, content=None),
         withheld=picture.withheld and replace(picture.withheld, gain_map=None),
