@@ -56,7 +56,9 @@ class Workspace(QWidget):
         self.diagrams.frame_shown.connect(self.frame_shown)
         self.diagrams.rank_chosen.connect(document.set_rank)
         document.watch(self._show_source, "source")
-        document.watch(self._show, "frame", "decomposition", "asked", "ready_rank")
+        wishes = "asked.turn", "asked.levels", "asked.wants_jpeg", "asked.signed_channel"
+        looks = "view", "channel", "colormap", "drawn_rank"
+        document.watch(self._show, "frame", "decomposition", "ready_rank", *wishes, *looks)
         document.sample_pointed.connect(self.canvas.set_mark)
         document.first_frame_read.connect(self._show_first_frame)
         document.reading.changed.connect(self._follow_reading)

@@ -7,7 +7,6 @@ from functools import partial
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QAction,
-    QImage,
     QKeySequence,
     QMouseEvent,
     QNativeGestureEvent,
@@ -21,10 +20,10 @@ from PySide6.QtWidgets import QWidget
 
 from imgsvd.core.decomposition import Decomposition
 from imgsvd.gui import theme
-from imgsvd.gui.canvas import overlays
 from imgsvd.gui.canvas.camera import Camera
 from imgsvd.gui.canvas.frame_queue import FrameQueue
 from imgsvd.gui.canvas.frames import Frame, Request, Scene
+from imgsvd.gui.canvas.painting import Painting
 from imgsvd.gui.canvas.readout import Readout
 from imgsvd.gui.state.state import View
 from imgsvd.gui.widgets import configure, draw_focus_ring
@@ -179,73 +178,10 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.color("canvas"))
             if self.frame is not None:
-                self._paint_frame(painter, self.frame)
+                place = QRectF(self.rect()), self.devicePixelRatioF(), self._panes()
+                painting = Painting(*place, self.camera, self.view, self._split, self._mark)
+                painting.paint(painter, self.frame)
             draw_focus_ring(painter, self)
-
-    def _paint_frame(self, painter: QPainter, frame: Frame) -> None:
-        scene, ratio = frame.request.scene, self.devicePixelRatioF()
-        panes = self._panes()
-        left, right = panes[0], panes[-1]
-        # Each holds an image, the pane that places it, the part that shows it and its caption.
-        if frame.before is None or not (frame.after or scene.placeholder):
-            caption = scene.caption if frame.after or scene.result is None else "Original"
-            halves = [(frame.after or frame.before, right, right, caption)]
-        else:
-            parts = [left, right]
-            if self.view is View.SPLIT:
-                x = round(left.width() * self._split)
-                parts = [left.adjusted(0, 0, x - left.width(), 0), left.adjusted(x, 0, 0, 0)]
-            halves = [
-                (frame.before, left, parts[0], scene.rival_caption or "Original"),
-                (frame.after, right, parts[1], scene.caption),
-            ]
-        for image, pane, part, _ in halves:
-            if image is None:
-                overlays.draw_placeholder(painter, _scaled(part, 1 / ratio), scene.placeholder)
-            else:
-                self._paint_image(painter, image, frame, pane, part)
-
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        is_split = self.view is View.SPLIT and len(halves) == 2
-        for index, (_, pane, part, caption) in enumerate(halves):
-            overlays.draw_caption(
-                painter, _scaled(part, 1 / ratio), caption, is_split and index == 1
-            )
-            if self._mark:
-                area = self.camera.to_pane(*self._mark).translated(pane.topLeft())
-                overlays.draw_mark(painter, _scaled(area & pane, 1 / ratio))
-        if is_split:
-            shown = _scaled(self._picture_area() & left, 1 / ratio)
-            overlays.draw_divider(painter, self.width() * self._split, shown)
-        if frame.error_limit is not None:
-            overlays.draw_error_scale(
-                painter, QRectF(self.rect()), frame.error_limit, scene.signed_channel is not None
-            )
-
-    def _picture_area(self) -> QRectF:
-        return self.camera.to_pane(0, 0, self.camera.picture.width(), self.camera.picture.height())
-
-    def _paint_image(
-        self, painter: QPainter, image: QImage, frame: Frame, pane: QRectF, part: QRectF
-    ) -> None:
-        rows, columns = frame.request.viewport.rows, frame.request.viewport.columns
-        size = columns.stop - columns.start, rows.stop - rows.start
-        target = self.camera.to_pane(columns.start, rows.start, *size).translated(pane.topLeft())
-        painter.save()
-        ratio = self.devicePixelRatioF()
-        painter.scale(1 / ratio, 1 / ratio)
-        painter.setClipRect((self._picture_area().translated(pane.topLeft()) & part).toRect())
-        if image.hasAlphaChannel():
-            painter.fillRect(target, overlays.chequerboard())
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.camera.scale < 1)
-        painter.drawImage(target, image)
-        if frame.numbers is not None:
-            values = frame.numbers[image is frame.after]
-            area = self.camera.to_pane(columns.start, rows.start, *values.shape[::-1])
-            painter.scale(ratio, ratio)
-            cells = _scaled(area.translated(pane.topLeft()), 1 / ratio)
-            overlays.draw_numbers(painter, cells, values, image)
-        painter.restore()
 
     def _in_pane(self, position: QPointF) -> QPointF:
         point, last = position * self.devicePixelRatioF(), self._panes()[-1]
@@ -301,7 +237,3 @@ class Canvas(QWidget):
 
     def leaveEvent(self, event: QEvent) -> None:
         self._read_pixel(None)
-
-
-def _scaled(area: QRectF, factor: float) -> QRectF:
-    return QRectF(area.topLeft() * factor, area.size() * factor)
