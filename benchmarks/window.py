@@ -57,12 +57,20 @@ def exploring(driver):
     jumps = np.random.default_rng(0).permutation(document.state.highest_rank)[:40] + 1
     frame("long jump", ours=driver.median_frame(window.set_rank, jumps.tolist()))
     driver.painted(partial(window.set_rank, document.state.highest_rank))
-    usual = driver.drag()
+
+    def drag_in(view):
+        window.menus.views[view].trigger()
+        return driver.drag()
+
     for view, action in reversed(window.menus.views.items()):
         name = action.text().replace("&", "")
         row(f"switch to {name}", PHONE, seconds(partial(driver.painted, action.trigger)))
-        rival = {"peer": "a frame in Compressed", "theirs": usual} if view.is_diagram else {}
-        frame(f"frame, {name}", ours=driver.drag(), **rival)
+        if view.is_diagram:
+            times = [[drag_in(each) for each in (view, View.COMPRESSED)] for _ in range(3)]
+            ours, usual = np.median(times, axis=0)
+            row(f"frame, {name}", PHONE, ours, "a frame in Compressed", usual)
+        else:
+            frame(f"frame, {name}", ours=driver.drag())
     window.set_rank(50)
     frame("zoom", ours=driver.median_frame(canvas.zoom_by, ([1.25] * 12 + [0.8] * 11) * 2))
     canvas.zoom_to(1)
@@ -80,19 +88,15 @@ def exploring(driver):
     )
     canvas.fit()
 
-    for choice in (
-        ("pca", "rgb"),
-        ("svd", "grey"),
-        ("svd", "principal"),
-        ("patch", "principal"),
-        ("svd", "rgb"),
-    ):
+    first = "svd", "rgb"
+    for choice in (("pca", "rgb"), first, ("svd", "grey"), ("svd", "principal"), ("patch", "rgb")):
         driver.settle()
         name = ", ".join(choice)
         switch = partial(driver.painted, partial(document.choose, *choice), window.frame_shown)
-        row(f"switch to {name}" + " (cached)" * (choice == ("svd", "rgb")), PHONE, seconds(switch))
+        row(f"switch to {name}" + " (cached)" * (choice is first), PHONE, seconds(switch))
         frame(f"frame, {name}", ours=driver.drag())
 
+    document.choose(*first)
     tabs = window.workspace.panel.tabs
     tabs.setCurrentIndex(1)
     frame("frame, Components tab", ours=driver.drag())

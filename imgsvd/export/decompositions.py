@@ -48,7 +48,10 @@ class Decompositions:
             return checks.whole_number("rank, for this picture,", rank, 1, self.full)
         decomposition = self.up_to(_FIRST_TRY)
         while (found := decomposition.reaching(target.energy, target.psnr)) is None:
-            decomposition = self.up_to(_extrapolated_rank(decomposition, target))
+            rank = _extrapolated_rank(decomposition, target)
+            # Past a quarter, the whole spectrum costs less, and cannot fall short.
+            is_most = 4 * rank > self.full and not self._picture.stack
+            decomposition = self.up_to(self.full if is_most else rank)
         return found
 
 

@@ -31,6 +31,9 @@ def reach_of(values: Array) -> float:
 
 
 def signed_image(values: Array, reach: float, size: tuple[int, int]) -> QImage:
+    for axis in (0, 1):  # Shrinking first leaves less to colour.
+        if values.shape[axis] > size[axis]:
+            values = values.take(spread(values.shape[axis], size[axis]), axis)
     indices = (values * (127.5 / reach)).clip(-128, 127) + 128
     return _enlarged(SIGNED_SCALE.take(indices.astype(np.uint8)), size)
 

@@ -181,7 +181,7 @@ class Parts:
     def _used(self) -> tuple[float, Array]:
         """The share of that room which the rank fills, and the components that are drawn."""
         share = self._share if self.is_few else 1
-        return share, spread(self.kept, min(self.kept, 100))
+        return share, spread(self.kept, min(self.kept, 64))
 
     def _reduced(self, reduce: Callable[[Array], Array], components: Array) -> Array:
         """Where no numbers are written, the root keeps the first component from hiding the rest."""

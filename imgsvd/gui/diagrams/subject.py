@@ -104,8 +104,9 @@ class Subject:
         return "  ·  ".join(parts + ["gaps filled in"] * (shown.picture.missing is not None))
 
     def matrices(self, sheet: Sheet) -> Matrices:
+        most = _MOST_SAMPLED if self.is_matrix or sheet.ratio > 1 else _MOST_SAMPLED // 2
         wish = self.shown, self.channel, self.shown.kept(self.ready_rank)[self.channel]
-        return sheet.remember("matrices", wish, lambda: Matrices(*wish, _MOST_SAMPLED))
+        return sheet.remember("matrices", wish, lambda: Matrices(*wish, most))
 
     def viewport(self, sheet: Sheet, area: QRectF) -> Viewport:
         """The whole picture, with no more values than the area has pixels."""
