@@ -1,5 +1,5 @@
 import pytest
-from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtCore import QPoint, QRect, Qt, QUrl
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -143,6 +143,8 @@ def test_f1_opens_the_manual(user, photo_file):
     assert "Factors" in manual.browser.toPlainText()
     manual.tabs.setCurrentIndex(1)
     assert "covariance" in manual.browser.toPlainText()
+    manual.browser.setSource(QUrl("python.md#stacks"))
+    assert manual.browser.verticalScrollBar().value() > 0
 
 
 def test_a_banner_names_the_file_without_its_folder(user, tmp_path):

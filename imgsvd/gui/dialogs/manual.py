@@ -1,7 +1,7 @@
 """The manual, in a window of its own."""
 
-from PySide6.QtCore import QEvent, QUrl
-from PySide6.QtGui import QTextCursor, QTextDocument, QTextTable
+from PySide6.QtCore import QEvent, Qt, QUrl
+from PySide6.QtGui import QImage, QTextCursor, QTextDocument, QTextTable
 from PySide6.QtWidgets import QDialog, QTabBar, QTextBrowser, QWidget
 
 from imgsvd.bundled import manual_folder
@@ -13,6 +13,18 @@ _PAGES = {"The window": "window.md", "The mathematics": "mathematics.md"}
 _PICTURE_WIDTH = 640
 
 
+class _Browser(QTextBrowser):
+    def loadResource(self, kind: int, name: QUrl | str) -> object:
+        """Qt would shrink a picture by dropping pixels."""
+        found = super().loadResource(kind, name)
+        if kind != QTextDocument.ResourceType.ImageResource.value:
+            return found
+        width = round(_PICTURE_WIDTH * self.devicePixelRatioF())
+        return QImage.fromData(found).scaledToWidth(
+            width, Qt.TransformationMode.SmoothTransformation
+        )
+
+
 class ManualDialog(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -20,7 +32,7 @@ class ManualDialog(QDialog):
         self.tabs = configure(QTabBar(), accessibleName="Pages", drawBase=False)
         for title in _PAGES:
             self.tabs.addTab(title)
-        self.browser = configure(QTextBrowser(), accessibleName="Manual", openExternalLinks=True)
+        self.browser = configure(_Browser(), accessibleName="Manual", openExternalLinks=True)
         self.browser.document().setDocumentMargin(20)
         back = push_button("Back", self.browser.backward)
         buttons = row(self.tabs, STRETCH, back, push_button("Close", self.reject))
