@@ -84,7 +84,7 @@ def _moved(transform: QTransform, point: re.Match[str]) -> str:
 
 def _device(size: QSize, extension: str, buffer: QBuffer) -> QPaintDevice:
     if extension == ".svg":
-        svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # The default cannot clip.
+        svg = QSvgGenerator()  # It ignores clipping, which SVG 1.1 would apply to the wrong shapes.
         svg.setOutputDevice(buffer)
         svg.setResolution(_DOTS_AN_INCH)
         svg.setSize(size)

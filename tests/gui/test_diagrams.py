@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -134,6 +136,12 @@ def test_figures_are_on_white_whatever_the_theme(loaded, tmp_path, entry):
     assert not ElementTree.fromstring(svg).findall(
         ".//{*}g/*[@d][@vector-effect='non-scaling-stroke']"
     )
+    # The SVG is the same picture.
+    drawn = QImage(pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGB32)
+    with QPainter(drawn) as painter:
+        QSvgRenderer(str(tmp_path / "a.svg")).render(painter)
+    assert "clip-path" not in svg
+    assert np.abs(to_array(drawn) - pixels.astype(int)).mean() < 4
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
     assert loaded.window.workspace.panel.tabs.grab().toImage().pixel(60, 60) == before.pixel(60, 60)
     loaded.window.menus.set_appearance("Light")
@@ -200,7 +208,7 @@ def test_a_plot_that_a_low_window_hides_is_exported_up_to_date(user, tmp_path):
     user.choose("Cube")
     user.choose("Plots…")
     user.save_as(tmp_path / "a.svg")
-    assert "weight" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+    assert {"weight", "100"} <= set(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
 
 
 @pytest.mark.parametrize(

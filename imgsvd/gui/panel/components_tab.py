@@ -25,7 +25,8 @@ class ComponentsTab(Pair):
         self.add(self.view, 3)
         self.add(configure(holder(column(self.scores, self.weights)), accessibleName="Scores"), 2)
         on_event(self, self._draw, QEvent.Type.Show)
-        document.watch(throttled(self, self._draw, 30), "asked", "decomposition", "ready_rank")
+        document.watch(throttled(self, self._draw, 30), "asked", "ready_rank")
+        document.watch(self._draw, "decomposition")
 
     def _draw(self) -> None:
         state = self._document.state

@@ -32,7 +32,7 @@ class PixelCurve(Plot):
     def _show_picture(self) -> None:
         picture = self._document.state.picture
         self._lane.cancel()
-        self.item.hide()
+        self.set_has_data(False)
         if picture:
             self.show_pixel(picture.height // 2, picture.width // 2)
 
@@ -80,5 +80,5 @@ class PixelCurve(Plot):
         self._line.setPen(pen("text", 1, Qt.PenStyle.DashLine))
         key = f"  ·  grey is the original, blue rank {rank}" if len(cut) else ""
         self.set_title("bottom", title + key)
-        self.item.show()
+        self.set_has_data(True)
         self.fit_curves(original, cut)

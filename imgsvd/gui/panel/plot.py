@@ -15,6 +15,7 @@ from imgsvd.gui import theme
 from imgsvd.gui.widgets import column
 from imgsvd.picture import Array
 
+PADDING = 0.03
 _CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 _RESTYLED_AFTER = (
     QEvent.Type.PaletteChange,
@@ -116,7 +117,7 @@ class Plot(QWidget):
             text.item.setCacheMode(_CACHED)
 
     def set_range(self, across: tuple[float, float], up: tuple[float, float]) -> None:
-        self.box.setRange(xRange=across, yRange=up, padding=0.03)
+        self.box.setRange(xRange=across, yRange=up, padding=PADDING)
 
     def fit_curves(self, *curves: Array) -> None:
         """For values over the frames. Those that are missing do not count."""
@@ -156,6 +157,14 @@ class Plot(QWidget):
             is_right, is_high = point.x() > middle.x(), point.y() > middle.y()
             self._readout.setAnchor((1.08 if is_right else -0.12, -0.1 if is_high else 1.1))
             self._readout.setPos(point)
+
+    def set_has_data(self, has_data: bool) -> None:
+        """Without data it is blank. Axes that were restyled meanwhile have lost their room."""
+        was_blank = not self.item.isVisible()
+        self.item.setVisible(has_data)
+        if has_data and was_blank:
+            for side, title in self.titles.items():
+                self._write_title(side, title)
 
     def set_title(self, side: str, title: str) -> None:
         if title != self.titles[side]:
@@ -207,7 +216,8 @@ class Plot(QWidget):
             self.view.resize(size)
             self.view.resizeEvent(None)  # A hidden view would not hear of it.
             self.restyle()
-            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            for item in filter(None, (self._legend, self.item)):
+                QApplication.sendPostedEvents(item, QEvent.Type.LayoutRequest)
             # A cached item would come out as a blurred image.
             cached = [item for item in self.view.items() if item.cacheMode() == _CACHED]
             for item in cached:

@@ -32,7 +32,7 @@ class ScoresPlot(Plot):
         state, shown = self._document.state, self._document.state.decomposition
         self._point(None)
         self._indices, self.scores = np.empty(0, int), np.empty((0, 2))
-        self.item.setVisible(shown is not None)
+        self.set_has_data(shown is not None)
         if shown is None or state.spans_frames or not (self.isVisible() or theme.is_on_paper()):
             return
         self._indices, self.scores = sample_scores(shown, state.channel)

@@ -113,7 +113,7 @@ class SizeTab(QScrollArea):
         self._legend.setText("&nbsp; ".join(entries))
         # On screen the legend stands above the plot, where it covers nothing.
         listed = self._curves.items() if theme.is_on_paper() else ()
-        self._plot.set_legend(((curve, name) for name, curve in listed), (-1, -1))
+        self._plot.set_legend(((curve, name) for name, curve in listed), (1, 1))
         title = "file size" + " (hollow points are estimates)" * bool(self._sizes.estimates)
         self._plot.set_title("bottom", title * theme.is_on_paper())
         for line in (self._original, self._level):

@@ -14,7 +14,7 @@ from imgsvd.gui import theme
 from imgsvd.gui.fitting import on_event
 from imgsvd.gui.numbers import round_number_from
 from imgsvd.gui.panel.pair import Pair
-from imgsvd.gui.panel.plot import Plot, pen
+from imgsvd.gui.panel.plot import PADDING, Plot, pen
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.widgets import throttled
 from imgsvd.picture import Array
@@ -40,24 +40,34 @@ class _ShadedCurve:
         self._shade.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.curve = plot.add(pg.PlotCurveItem(antialias=True))
         self._dots = plot.add(pg.ScatterPlotItem(size=7, pen=None), cached=False)
-        self._heights = (0.0, 1.0)
+        self._line, self._floor = (np.zeros(1), np.zeros(1)), 0.0
 
     def draw(self, x: Array, y: Array, floor: float, color: str, style: Qt.PenStyle) -> None:
-        self.curve.setData(x, y, pen=pen(color, 2, style))
+        self._line, self._floor = (x, y), floor
+        # Nothing is clipped on paper, so it must not leave the plot.
+        shown = y >= floor if theme.is_on_paper() else slice(None)
+        self.curve.setData(x[shown], y[shown], pen=pen(color, 2, style))
         self._dots.setData(
             *(each[: len(x) * (len(x) <= _DOTTED)] for each in (x, y)), brush=theme.color(color)
         )
-        self._shade.setPath(pg.arrayToQPath(np.r_[x[0], x, x[-1]], np.r_[floor, y, floor]))
+        self._shade_up_to(x[-1])
         self._shade.setBrush(theme.color(color, 34))
-        self._heights = floor, float(y.max()) - floor
+
+    def _shade_up_to(self, last: float) -> None:
+        (x, y), floor = self._line, self._floor
+        last = min(last, x[-1])
+        across = np.append(x[x < last], last)
+        up = np.maximum(np.interp(across, x, y), floor)
+        self._shade.setPath(pg.arrayToQPath(np.r_[x[0], across, last], np.r_[floor, up, floor]))
 
     def set_visible(self, is_visible: bool) -> None:
         for item in (self.curve, self._dots, self._window):
             item.setVisible(is_visible)
 
     def keep(self, up_to: float) -> None:
-        bottom, height = self._heights
-        self._window.setRect(QRectF(0, bottom, up_to, height))
+        self._window.setRect(QRectF(0, self._floor, up_to, self._line[1].max() - self._floor))
+        if theme.is_on_paper():
+            self._shade_up_to(up_to)
 
 
 class SpectrumTab(Pair):
@@ -117,7 +127,7 @@ class SpectrumTab(Pair):
     def _draw(self) -> None:
         shown = self._document.state.decomposition
         for plot, line in zip((self._values, self._energy), self.rank_lines, strict=True):
-            plot.item.setVisible(shown is not None)
+            plot.set_has_data(shown is not None)
             line.setPen(pen("text", 1.5))
             line.setHoverPen(pen("accent", 3))
             if shown is not None:
@@ -138,16 +148,17 @@ class SpectrumTab(Pair):
         top = float(shown.singular_values.max()) or 1.0
         threshold = shown.noise_thresholds[0] if shown.complete else 0
         if self._is_linear:
-            heights, floor, low, high = shown.singular_values, 0.0, 0.0, 1.03 * top
+            heights, low, high = shown.singular_values, 0.0, 1.03 * top
             self._values.item.getAxis("left").setTicks(None)
         else:
             # Zeros have no logarithm, and one tiny value would stretch the axis.
             heights = np.log10(np.maximum(shown.singular_values, top * 10.0**-_DECADES))
-            high, floor = math.log10(top), math.log10(top) - _DECADES - 1
+            high = math.log10(top)
             # The last few values plunge, and may leave the plot.
             low = float(heights[:, int(0.98 * heights.shape[1])].min())
             low = min(low, high - (1 if shown.complete else 4))
             self._values.set_log_ticks("left", low, high, _power_of_ten)
+        floor = low - PADDING * (high - low)
         colors = ("red", "green", "blue") if shown.color == "rgb" else ("accent", "gold", "purple")
         for index, channel in enumerate(self._channels):
             channel.set_visible(index < len(heights))
@@ -180,7 +191,9 @@ class SpectrumTab(Pair):
             ticks = [*ticks, (high, "≈100")][
                 :: -math.ceil((high - low) / self._energy.room_for_ticks)
             ]
-        self._kept.draw(*self._points(heights), low - 1, "accent", Qt.PenStyle.SolidLine)
+        self._kept.draw(
+            *self._points(heights), low - PADDING * (high - low), "accent", Qt.PenStyle.SolidLine
+        )
         self._energy.set_range(across, (low, high))
         self._energy.item.getAxis("left").setTicks([ticks])
         name = "variance" if METHODS[shown.method].is_centred else "energy"

@@ -38,9 +38,9 @@ class WeightsPlot(Plot):
             self._lane.start(lambda _: map_weights(shown, rank - 1), self._draw, interrupts=False)
         else:
             self._lane.cancel()
-            self.item.hide()
+            self.set_has_data(False)
 
     def _draw(self, weights: Array) -> None:
         self.curve.setData(weights)
         self.fit_curves(weights)
-        self.item.show()
+        self.set_has_data(True)
