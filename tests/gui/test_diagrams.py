@@ -208,7 +208,8 @@ def test_a_plot_that_a_low_window_hides_is_exported_up_to_date(user, tmp_path):
     user.choose("Cube")
     user.choose("Plots…")
     user.save_as(tmp_path / "a.svg")
-    assert {"weight", "100"} <= set(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+    words = " ".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext()).split()
+    assert {"weight", "100"} <= set(words)
 
 
 @pytest.mark.parametrize(
