@@ -1,6 +1,5 @@
 """Timing a real 1400 x 900 window, offscreen unless QT_QPA_PLATFORM says otherwise."""
 
-import gc
 import os
 import statistics
 import time
@@ -25,7 +24,6 @@ class Driver:
         self.document, self.canvas = self.window.document, self.window.workspace.canvas
         self._last_beat = self.longest_stall = 0
         self._heart = QTimer(interval=5, timeout=self._beat)
-        gc.freeze()  # As the launcher does.
 
     def _beat(self):
         now = time.perf_counter()

@@ -1,7 +1,6 @@
 """The process around the window."""
 
 import ctypes
-import gc
 import os
 import signal
 import sys
@@ -40,8 +39,6 @@ class Application(QApplication):
         heartbeat = QTimer(self)
         heartbeat.timeout.connect(lambda: None)
         heartbeat.start(250)
-        # A full collection over the libraries' objects would be a visible stall.
-        gc.freeze()
         status = self.exec()
         # Windows renders a copied picture only on request, so hand it over before leaving.
         if sys.platform == "win32":

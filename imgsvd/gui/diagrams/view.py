@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from imgsvd.gui import theme
 from imgsvd.gui.diagrams.sheet import Memory, Sheet
 from imgsvd.gui.diagrams.subject import Subject
+from imgsvd.gui.fitting import on_event
 from imgsvd.gui.state.jobs import Lane
 from imgsvd.gui.widgets import configure, draw_focus_ring
 
@@ -70,9 +71,12 @@ class DiagramView(QWidget):
         self._memory: Memory = {}
         configure(self, accessibleName=name, mouseTracking=True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        on_event(self, self._lay_out, *_REDRAWN_AFTER)
 
     def set_diagram(self, draw: Draw | None, subject: Subject | None) -> None:
         before, self.diagram = self.diagram, Diagram(draw, subject) if draw and subject else None
+        if self.diagram is None and before is None:
+            return
         if self.diagram is None or before is None or before.draw is not draw:
             self.lane.cancel()
             self._memory = {}
@@ -100,11 +104,6 @@ class DiagramView(QWidget):
         self.sheet = sheet
         self.setAccessibleDescription("\n".join(sheet.texts) if sheet else "")
         self.update()
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() in _REDRAWN_AFTER:
-            self._lay_out()
-        return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -77,7 +77,7 @@ class Plot(QWidget):
         self.restyle()
 
     def sizeHint(self) -> QSize:
-        """Small, or the panel would scroll to give it pyqtgraph's 600 x 480."""
+        """Small, or the Size tab would scroll to give it pyqtgraph's 600 x 480."""
         return self.minimumSizeHint()
 
     def add(self, item: Any, cached: bool = True) -> Any:

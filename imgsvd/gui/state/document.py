@@ -16,7 +16,7 @@ from imgsvd.core.methods import METHODS, PCA, STACK, SVD
 from imgsvd.core.view.values import is_matrix, is_table
 from imgsvd.gui.deferred import load_modules
 from imgsvd.gui.state.jobs import Job, Lane
-from imgsvd.gui.state.state import GREY, Asked, Choice, Labels, Phase, State
+from imgsvd.gui.state.state import GREY, Asked, Choice, Labels, State
 from imgsvd.gui.state.vectors import Vectors
 from imgsvd.picture import Picture
 
@@ -147,7 +147,7 @@ class Document(QObject):
     def _ask_rank(self, rank: int | None, energy: float | None) -> None:
         self._asked_while_reading = self.reading.is_busy
         self.ask(rank=rank, energy=energy, turn=self.state.asked.turn + 1)
-        if self.state.phase is Phase.WAITING:
+        if self.state.at_rank is None:
             self.resume()
 
     def stop_analysing(self) -> None:

@@ -40,14 +40,6 @@ class View(Enum):
         return self in (View.FACTORS, View.LAYERS)
 
 
-class Phase(Enum):
-    WAITING = auto()
-    """The rank asked for lies beyond what has been computed."""
-    PREVIEW = auto()
-    """A rough decomposition is shown, or that of the method chosen before."""
-    EXACT = auto()
-
-
 @dataclass(frozen=True)
 class Labels:
     """What a table's columns are called, and the group that each row belongs to."""
@@ -156,16 +148,11 @@ class State:
             return f"waiting for rank {self.rank}"
         return "" if self.is_final else "preview"
 
-    @lazy
-    def phase(self) -> Phase:
-        if self.decomposition is None or self.rank > self.decomposition.max_rank:
-            return Phase.WAITING
-        return Phase.EXACT if self.is_final else Phase.PREVIEW
-
     @property
     def at_rank(self) -> Decomposition | None:
         """The decomposition, if it reaches the rank."""
-        return None if self.phase is Phase.WAITING else self.decomposition
+        shown = self.decomposition
+        return shown if shown and self.rank <= shown.max_rank else None
 
     @lazy
     def highest_rank(self) -> int:
