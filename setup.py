@@ -1,4 +1,4 @@
-"""Ships the manual inside the package, where F1 finds it. All else is in pyproject.toml."""
+"""Copies the resources and the manual into the built package. All else is in pyproject.toml."""
 
 from pathlib import Path
 
@@ -6,10 +6,11 @@ from setuptools import setup
 from setuptools.command.build_py import build_py
 
 
-class BuildWithManual(build_py):
+class BuildWithFolders(build_py):
     def run(self) -> None:
         super().run()
-        self.copy_tree("docs", str(Path(self.build_lib, "imgsvd", "manual")))
+        for name in ("resources", "docs"):
+            self.copy_tree(name, str(Path(self.build_lib, "imgsvd", name)))
 
 
-setup(cmdclass={"build_py": BuildWithManual})
+setup(cmdclass={"build_py": BuildWithFolders})

@@ -1,13 +1,19 @@
-"""The files that ship with the package."""
+"""The files that ship with the package: the checkout's resources/ and docs/."""
 
 from pathlib import Path
 
+_PACKAGE = Path(__file__).parent
+
 
 def resource(name: str) -> Path:
-    return Path(__file__).with_name("resources") / name
+    return _folder("resources") / name
 
 
 def manual_folder() -> Path:
-    """A wheel holds a copy of a checkout's docs/."""
-    copy = Path(__file__).with_name("manual")
-    return copy if copy.is_dir() else Path(__file__).parent.with_name("docs")
+    return _folder("docs")
+
+
+def _folder(name: str) -> Path:
+    """A wheel holds a copy inside the package. A checkout has the folder beside the package."""
+    copy = _PACKAGE / name
+    return copy if copy.is_dir() else _PACKAGE.parent / name
