@@ -10,7 +10,7 @@ import imgsvd
 from benchmarks import inputs
 from benchmarks.inputs import KODAK, PHONE, SCRATCH
 from benchmarks.timing import heading, medians, row
-from imgsvd.core import metrics
+from imgsvd.measure import metrics
 
 IMGSVD = Path(sys.executable).with_name("imgsvd")
 ONE_BY_ONE = """

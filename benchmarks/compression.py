@@ -21,17 +21,17 @@ from PIL import Image
 
 from benchmarks.encoders import ENCODERS, jpeg_2000
 from benchmarks.peers import pillow_save
+from imgsvd.base.parallel import in_threads
+from imgsvd.base.progress import OpenEnded
 from imgsvd.codec import decode
-from imgsvd.core.decomposition import decompose_picture
-from imgsvd.core.metrics import psnr
-from imgsvd.core.parallel import in_threads
+from imgsvd.data.picture import Picture
+from imgsvd.decomposition.protocol import decompose_picture
 from imgsvd.export.goal import LOOK, PSNR
 from imgsvd.export.isvd import IsvdSearch
 from imgsvd.export.pipeline import Result, prepare
 from imgsvd.export.target import Target
-from imgsvd.files.formats import ISVD
-from imgsvd.picture import Picture
-from imgsvd.progress import OpenEnded
+from imgsvd.formats import ISVD
+from imgsvd.measure.metrics import psnr
 
 POINTS = {"PSNR": [28, 30, 32, 34, 36, 38], "look": [50, 60, 70, 80]}
 TARGETS = [{"psnr": psnr} for psnr in (26, 29, 32, 35, 38.5)]

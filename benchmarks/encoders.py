@@ -9,8 +9,8 @@ from itertools import product
 import pyvips
 
 from benchmarks.peers import pillow_save
-from imgsvd.files.formats import jpeg
-from imgsvd.picture import Picture
+from imgsvd.data.picture import Picture
+from imgsvd.formats import jpeg
 
 _CHROMAS = ("4:2:0", "4:4:4")
 _JPEG_QUALITIES = [3, 6, 12, 20, 35, 50, 70, 85, 92, 97]

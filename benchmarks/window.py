@@ -13,15 +13,15 @@ from benchmarks import inputs, peers
 from benchmarks.driver import Driver
 from benchmarks.inputs import KINDS, KODAK, LARGE, MEDIUM, PHONE, SMALL
 from benchmarks.timing import heading, medians, peak, reset_peak, row, seconds
-from imgsvd.export import slides
-from imgsvd.files.formats import ISVD
+from imgsvd.base.progress import unwatched
+from imgsvd.formats import ISVD
 from imgsvd.gui import paper
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.diagrams.view import Diagram, drawing, sheet_font
 from imgsvd.gui.dialogs.export import ExportDialog
 from imgsvd.gui.panel.plot import Plot
 from imgsvd.gui.state.state import View
-from imgsvd.progress import unwatched
+from imgsvd.view import slides
 
 TEXTBOOK = "textbook frame"
 

@@ -18,12 +18,12 @@ from imgsvd.errors import (
 
 if TYPE_CHECKING:
     from imgsvd.api import compress, decompose, ssimulacra2
-    from imgsvd.core.decomposition import Decomposition
-    from imgsvd.core.tables import pca, svd
+    from imgsvd.data.picture import Picture
+    from imgsvd.decomposition.protocol import Decomposition
+    from imgsvd.decomposition.tables import pca, svd
     from imgsvd.export.pillow_plugin import register_pillow
     from imgsvd.export.report import Report
-    from imgsvd.files.reading import read
-    from imgsvd.picture import Picture
+    from imgsvd.formats.reading import read
 
 __version__ = "1.0.0"
 
@@ -48,16 +48,16 @@ __all__ = [
 
 # Imported on first use, so that `imgsvd --help` does not wait for numpy.
 _HOMES = {
-    "Decomposition": "core.decomposition",
-    "Picture": "picture",
+    "Decomposition": "decomposition.protocol",
+    "Picture": "data.picture",
     "Report": "export.report",
     "compress": "api",
     "decompose": "api",
-    "pca": "core.tables",
-    "read": "files.reading",
+    "pca": "decomposition.tables",
+    "read": "formats.reading",
     "register_pillow": "export.pillow_plugin",
     "ssimulacra2": "api",
-    "svd": "core.tables",
+    "svd": "decomposition.tables",
 }
 
 

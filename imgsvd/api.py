@@ -4,15 +4,15 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from imgsvd.core.across_frames import decompose_any
-from imgsvd.core.decomposition import Decomposition
+from imgsvd.decomposition.protocol import Decomposition
+from imgsvd.decomposition.stacks import decompose_any
 from imgsvd.errors import ArgumentError
-from imgsvd.export import look as looks
 from imgsvd.export.pipeline import export
 from imgsvd.export.report import Report
 from imgsvd.export.target import Target
-from imgsvd.files.formats import format_for
-from imgsvd.files.reading import Source, read
+from imgsvd.formats import format_for
+from imgsvd.formats.reading import Source, read
+from imgsvd.measure import look as looks
 from imgsvd.units import parse_look
 
 

@@ -11,12 +11,13 @@ import numpy as np
 import psutil
 import pytest
 
+from imgsvd.base import memory, parallel
 from imgsvd.cli import commands
-from imgsvd.core import lapack, memory, parallel
+from imgsvd.decomposition.solvers import lapack
 from imgsvd.export import batch
-from imgsvd.export.plan import Task, find_inputs, plan
+from imgsvd.export.batch_names import Task, find_inputs, plan
 from imgsvd.export.target import Target
-from imgsvd.files.formats import WEBP
+from imgsvd.formats import WEBP
 from imgsvd.gui import launch
 
 

@@ -14,8 +14,8 @@ from PIL import Image
 from imgsvd.codec.entropy import contexts
 from imgsvd.codec.patch import scan, writer
 from imgsvd.codec.patch.coders import CosineCoder, Tools, weighted_axes
-from imgsvd.codec.samples import Range
-from imgsvd.core.color import principal_axes
+from imgsvd.codec.ranges import Range
+from imgsvd.decomposition.channels import principal_axes
 
 UNITS, ROUNDS, BATCH, SIDE = 16, 60_000, 1024, 512
 random = np.random.default_rng(0)

@@ -9,10 +9,10 @@ from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 
+from imgsvd.base.saving import ending_signals, leave
 from imgsvd.cli import printing
 from imgsvd.cli.parser import COMMANDS, build_parser
 from imgsvd.errors import ArgumentError, ImgsvdError, explained
-from imgsvd.files.saving import ending_signals, leave
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -13,12 +13,12 @@ from imgsvd.cli import describing, desktop_entry
 from imgsvd.cli.printing import complain, say, say_json, say_report
 from imgsvd.errors import ArgumentError, ImgsvdError, ReadError, WriteError
 from imgsvd.export import batch
+from imgsvd.export.batch_names import Task, find_inputs, plan
 from imgsvd.export.budget import check_total
 from imgsvd.export.pipeline import export
-from imgsvd.export.plan import Task, find_inputs, plan
 from imgsvd.export.target import Target
-from imgsvd.files.formats import NPZ, Format, format_for, readable_extensions
-from imgsvd.files.formats.record import Holds
+from imgsvd.formats import NPZ, Format, format_for, readable_extensions
+from imgsvd.formats.record import Holds
 
 
 def compress(options: Namespace) -> int:

@@ -5,14 +5,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from imgsvd.core.methods import SVD
+from imgsvd.base.progress import unwatched
+from imgsvd.data.picture import Picture
+from imgsvd.decomposition.methods import SVD
 from imgsvd.errors import ImgsvdError
 from imgsvd.export.decompositions import Decompositions
 from imgsvd.export.target import Target
-from imgsvd.files.formats import ISVD
-from imgsvd.files.reading import identify, read
-from imgsvd.picture import Picture
-from imgsvd.progress import unwatched
+from imgsvd.formats import ISVD
+from imgsvd.formats.reading import identify, read
 from imgsvd.units import format_size
 
 # The time of a whole spectrum grows with the cube of the shorter side.
@@ -60,7 +60,7 @@ def _ranks(picture: Picture) -> tuple[dict[str, int], list[str]]:
     if SVD.layout.full_rank(picture) <= _LONGEST_EXACT_SIDE:
         source = Decompositions(picture, Target(), None, unwatched)
         return {name: source.named_by(target) for name, target in _TARGETS.items()}, []
-    from imgsvd.core.estimates import estimate_spectrum  # Importing scipy is slow.
+    from imgsvd.decomposition.quadrature import estimate_spectrum  # Importing scipy is slow.
 
     spectrum, exact_rank = estimate_spectrum(picture)
     ranks = {

@@ -7,9 +7,9 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from imgsvd.base.saving import Destination
 from imgsvd.bundled import resource
 from imgsvd.errors import ArgumentError, WriteError
-from imgsvd.files.saving import Destination
 
 _PLACES = {
     "imgsvd.desktop": "applications/imgsvd.desktop",

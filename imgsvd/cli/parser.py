@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 
 from imgsvd import __version__, units
-from imgsvd.core.methods import COLORS, COSINE, METHODS
+from imgsvd.decomposition.methods import COLORS, COSINE, METHODS
 from imgsvd.errors import ArgumentError
 
 COMMANDS = {

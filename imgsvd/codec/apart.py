@@ -4,8 +4,8 @@ import lzma
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
 from imgsvd.codec.entropy.bits import ByteReader, block, require
-from imgsvd.picture import Array
 
 _LZMA = [{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": 1 << 22}]
 

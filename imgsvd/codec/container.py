@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
 from imgsvd.codec import description
 from imgsvd.codec.entropy.bits import ByteReader, block, require, varint
-from imgsvd.core.methods import COSINE
+from imgsvd.data.picture import MAX_PIXELS, Picture
+from imgsvd.data.stack import MAX_FRAMES, MAX_VALUES
+from imgsvd.decomposition.methods import COSINE
 from imgsvd.errors import LimitError, ReadError
-from imgsvd.picture import MAX_PIXELS, Array, Picture
-from imgsvd.stack import MAX_FRAMES, MAX_VALUES
 
 MAGIC = b"\x89ISVD\n"
 VERSION = 2

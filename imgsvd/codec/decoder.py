@@ -1,5 +1,8 @@
 """From the bytes of an .isvd file to a picture."""
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.parallel import single_threaded_blas
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec import apart, description
 from imgsvd.codec.container import Header, unpack
 from imgsvd.codec.entropy.bits import ByteReader
@@ -7,12 +10,10 @@ from imgsvd.codec.exact import read_exact
 from imgsvd.codec.factor.reader import read_factors
 from imgsvd.codec.maps.reader import read_maps
 from imgsvd.codec.patch.reader import read_patches
-from imgsvd.codec.samples import Mixing, Range
-from imgsvd.core.filling import avoid_marker
-from imgsvd.core.parallel import single_threaded_blas
-from imgsvd.picture import Array, Picture
-from imgsvd.progress import Checkpoint
-from imgsvd.stack import Stack
+from imgsvd.codec.ranges import Mixing, Range
+from imgsvd.data.filling import avoid_marker
+from imgsvd.data.picture import Picture
+from imgsvd.data.stack import Stack
 
 
 # Left to itself, BLAS starts threads that spin through the steps where ours need the cores.

@@ -6,10 +6,10 @@ import re
 from dataclasses import asdict
 from typing import Any
 
-from imgsvd.calibration import Calibration
 from imgsvd.codec.entropy.bits import require
-from imgsvd.picture import Picture
-from imgsvd.stack import Arrangement
+from imgsvd.data.calibration import Calibration
+from imgsvd.data.picture import Picture
+from imgsvd.data.stack import Arrangement
 
 
 def write(picture: Picture) -> bytes:

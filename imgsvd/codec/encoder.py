@@ -5,11 +5,12 @@ from typing import Protocol
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec import apart
 from imgsvd.codec.container import Header, pack, pack_metadata, pack_more
 from imgsvd.codec.exact import write_exact
-from imgsvd.picture import Array, Picture
-from imgsvd.progress import Checkpoint
+from imgsvd.data.picture import Picture
 
 Label = tuple[str, str, int | None]
 """The method, colour and rank that the header names."""

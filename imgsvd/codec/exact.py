@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from imgsvd.base.arrays import Array, as_planes
+from imgsvd.base.memory import require_memory
+from imgsvd.base.parallel import in_threads, strips
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec.entropy.bits import ByteReader, block, require, varint
-from imgsvd.codec.samples import row_strips
-from imgsvd.core.memory import require_memory
-from imgsvd.core.parallel import in_threads, strips
-from imgsvd.picture import Array, as_planes
-from imgsvd.progress import Checkpoint
+from imgsvd.codec.ranges import row_strips
 
 _MOST_COLORS = 1 << 13
 _GREEN, _ACROSS, _DOWN, _PLANAR, _INDEXED = 1, 2, 4, 8, 16

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec.exact import color_counts, color_keys, unpack_keys, write_exact
-from imgsvd.codec.samples import row_strips
-from imgsvd.picture import Array, Picture
-from imgsvd.progress import Checkpoint
+from imgsvd.codec.ranges import row_strips
+from imgsvd.data.picture import Picture
 
 
 class PaletteCoder:

@@ -22,18 +22,18 @@ from typing import Protocol
 
 import numpy as np
 
-from imgsvd.core import memory, parallel
+from imgsvd.base import memory, parallel
+from imgsvd.base.progress import Cancelled, Progress, unwatched
+from imgsvd.base.saving import ending_signals, leave
 from imgsvd.errors import ImgsvdError, LimitError, ReadError, explained
+from imgsvd.export.batch_names import Task
 from imgsvd.export.budget import share_out
-from imgsvd.export.fitting import TooManyPixels
 from imgsvd.export.pipeline import export
-from imgsvd.export.plan import Task
 from imgsvd.export.report import Report
+from imgsvd.export.shrinking import TooManyPixels
 from imgsvd.export.target import Target
-from imgsvd.files.formats import format_for
-from imgsvd.files.reading import read
-from imgsvd.files.saving import ending_signals, leave
-from imgsvd.progress import Cancelled, Progress, unwatched
+from imgsvd.formats import format_for
+from imgsvd.formats.reading import read
 from imgsvd.units import format_change, format_size
 
 _MOST_WORKERS = 61  # Windows waits on no more.

@@ -6,17 +6,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from imgsvd.core.parallel import in_threads
+from imgsvd.base.arrays import Array
+from imgsvd.base.parallel import in_threads
+from imgsvd.base.progress import OpenEnded, Progress
+from imgsvd.data.resizing import fitted
 from imgsvd.errors import ArgumentError, ImgsvdError, TargetError
+from imgsvd.export.batch_names import Task
+from imgsvd.export.conversion import stays_a_measurement
 from imgsvd.export.estimates import estimated_size
-from imgsvd.export.plan import Task
 from imgsvd.export.target import Target
-from imgsvd.files.conversion import stays_a_measurement
-from imgsvd.files.formats import format_for
-from imgsvd.files.reading import read
-from imgsvd.files.resizing import fitted
-from imgsvd.picture import Array
-from imgsvd.progress import OpenEnded, Progress
+from imgsvd.formats import format_for
+from imgsvd.formats.reading import read
 
 # The first has room to spare above what `fit` accepts, since sizes are only estimated.
 _LOOKS = (63, 70, 80, 90)

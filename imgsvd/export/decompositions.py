@@ -2,13 +2,13 @@
 
 import math
 
-from imgsvd.core import checks
-from imgsvd.core.across_frames import decompose_any
-from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.methods import METHODS, SVD
+from imgsvd.base import checks
+from imgsvd.base.progress import Progress
+from imgsvd.data.picture import Picture
+from imgsvd.decomposition.methods import METHODS, SVD
+from imgsvd.decomposition.protocol import Decomposition
+from imgsvd.decomposition.stacks import decompose_any
 from imgsvd.export.target import Target
-from imgsvd.picture import Picture
-from imgsvd.progress import Progress
 
 _FIRST_TRY = 32
 

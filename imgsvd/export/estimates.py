@@ -1,15 +1,15 @@
 """A file's size at some look, without making the whole file."""
 
+from imgsvd.base.progress import OpenEnded
+from imgsvd.data.picture import Picture
 from imgsvd.export import sampler
+from imgsvd.export.conversion import conform, stays_a_measurement
 from imgsvd.export.goal import LOOK, Goal
 from imgsvd.export.pipeline import prepare
 from imgsvd.export.pixel_formats import ModeSearch
 from imgsvd.export.source_data import SourceData
 from imgsvd.export.target import Target
-from imgsvd.files.conversion import conform, stays_a_measurement
-from imgsvd.files.formats.record import Format, Holds
-from imgsvd.picture import Picture
-from imgsvd.progress import OpenEnded
+from imgsvd.formats.record import Format, Holds
 
 
 def estimated_size(picture: Picture, format: Format, look: float, progress: OpenEnded) -> float:

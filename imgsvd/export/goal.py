@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from imgsvd.core import metrics
+from imgsvd.base.arrays import Array
+from imgsvd.base.lazy import lazy
+from imgsvd.data.picture import Picture
 from imgsvd.errors import TargetError
-from imgsvd.export.look import look
-from imgsvd.files.formats import Format
-from imgsvd.files.formats.record import Mode
-from imgsvd.lazy import lazy
-from imgsvd.picture import Array, Picture
+from imgsvd.formats import Format
+from imgsvd.formats.record import Mode
+from imgsvd.measure import metrics
+from imgsvd.measure.look import look
 
 
 @dataclass(frozen=True)

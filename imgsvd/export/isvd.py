@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.progress import OpenEnded
 from imgsvd.codec.decoder import decode
 from imgsvd.codec.encoder import Coder, Encoder, Label
 from imgsvd.codec.entropy.quantiser import BIT_PRICE
@@ -15,12 +17,12 @@ from imgsvd.codec.maps.reader import Basis
 from imgsvd.codec.maps.writer import MapsCoder
 from imgsvd.codec.palette import PaletteCoder
 from imgsvd.codec.patch.coders import CosineCoder, LearnedCoder, Tools, weighted_axes
-from imgsvd.codec.samples import COARSEST_STEP, Range
-from imgsvd.core import metrics
-from imgsvd.core.color import principal_axes
-from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.filling import holes_of, without
-from imgsvd.core.methods import COSINE, METHODS, STACK_PCA, SVD
+from imgsvd.codec.ranges import COARSEST_STEP, Range
+from imgsvd.data.filling import holes_of, without
+from imgsvd.data.picture import Picture
+from imgsvd.decomposition.channels import principal_axes
+from imgsvd.decomposition.methods import COSINE, METHODS, STACK_PCA, SVD
+from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.errors import ArgumentError, LimitError
 from imgsvd.export import sampler, traits
 from imgsvd.export.decompositions import Decompositions
@@ -28,10 +30,9 @@ from imgsvd.export.goal import PSNR, Goal, Trial
 from imgsvd.export.maps import bases_for, best_basis, smallest_within
 from imgsvd.export.search import Knob, search
 from imgsvd.export.target import Target
-from imgsvd.files.formats.isvd import as_stored
-from imgsvd.files.formats.palettes import looks_drawn
-from imgsvd.picture import Array, Picture
-from imgsvd.progress import OpenEnded
+from imgsvd.formats.isvd import as_stored
+from imgsvd.formats.palettes import looks_drawn
+from imgsvd.measure import metrics
 
 # What saving "as shown" may cost, in decibels: at most the first, and at least the second.
 _MOST_LOSS, _LEAST_LOSS = 0.25, 0.17

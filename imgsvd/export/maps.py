@@ -5,15 +5,16 @@ from functools import cache, partial
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.parallel import in_threads
+from imgsvd.base.progress import OpenEnded
 from imgsvd.codec.container import Header
 from imgsvd.codec.entropy.quantiser import cost_of
 from imgsvd.codec.maps.reader import Basis, read_maps
 from imgsvd.codec.maps.writer import MapsCoder
-from imgsvd.codec.samples import COARSEST_STEP, Range
-from imgsvd.core.methods import METHODS
-from imgsvd.core.parallel import in_threads
-from imgsvd.picture import Array, Picture
-from imgsvd.progress import OpenEnded
+from imgsvd.codec.ranges import COARSEST_STEP, Range
+from imgsvd.data.picture import Picture
+from imgsvd.decomposition.methods import METHODS
 
 _BASIS_VALUES = 1 << 20
 _CLOSE = 1.1

@@ -9,15 +9,15 @@ import numpy as np
 from PIL import Image, ImageFile, ImageSequence
 
 from imgsvd import codec
+from imgsvd.data.stack import Arrangement
+from imgsvd.data.transparency import with_alpha
 from imgsvd.errors import ArgumentError, ImgsvdError, ReadError
+from imgsvd.export.conversion import conform
 from imgsvd.export.pipeline import prepare
 from imgsvd.export.target import Target
-from imgsvd.files.conversion import conform
-from imgsvd.files.formats import ISVD
-from imgsvd.files.reading import decode, read
-from imgsvd.files.stacks import joined
-from imgsvd.files.transparency import with_alpha
-from imgsvd.stack import Arrangement
+from imgsvd.formats import ISVD
+from imgsvd.formats.reading import decode, read
+from imgsvd.formats.stacks import joined
 
 _EIGHT_BIT_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 # Pillow holds more than 8 bits only in grey without alpha.

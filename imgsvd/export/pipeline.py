@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from imgsvd.core import metrics
-from imgsvd.core.decomposition import Decomposition
+from imgsvd.base.progress import Progress, unwatched
+from imgsvd.base.saving import Destination
+from imgsvd.data.metadata.policy import at_level
+from imgsvd.data.picture import Picture
+from imgsvd.data.resizing import fitted
+from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.errors import ArgumentError
+from imgsvd.export.conversion import conform, frames_refusal, stays_a_measurement
 from imgsvd.export.goal import LOOK, Goal, Trial
 from imgsvd.export.report import Report
 from imgsvd.export.routes import encode_anew
 from imgsvd.export.source_data import SourceData
 from imgsvd.export.target import Order
-from imgsvd.files.conversion import conform, frames_refusal, stays_a_measurement
-from imgsvd.files.formats.record import Format
-from imgsvd.files.metadata.policy import at_level
-from imgsvd.files.reading import Source, path_of, read
-from imgsvd.files.resizing import fitted
-from imgsvd.files.saving import Destination
-from imgsvd.picture import Picture
-from imgsvd.progress import Progress, unwatched
+from imgsvd.formats.reading import Source, path_of, read
+from imgsvd.formats.record import Format
+from imgsvd.measure import metrics
 from imgsvd.units import format_size
 
 # A further generation of loss has to save at least this share of the bytes.

@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from imgsvd.core.parallel import CORES, in_threads
+from imgsvd.base.lazy import lazy
+from imgsvd.base.parallel import CORES, in_threads
+from imgsvd.base.progress import OpenEnded
+from imgsvd.data.picture import Picture
 from imgsvd.export import sampler
+from imgsvd.export.encoding import encode
 from imgsvd.export.goal import LOOK, PSNR, Goal, Trial
 from imgsvd.export.search import Knob, search
-from imgsvd.files.encoding import encode
-from imgsvd.files.formats.record import Format, Mode
-from imgsvd.files.reading import decode
-from imgsvd.lazy import lazy
-from imgsvd.picture import Picture
-from imgsvd.progress import OpenEnded
+from imgsvd.formats.reading import decode
+from imgsvd.formats.record import Format, Mode
 
 # A mosaic has fewer repeats than its picture, so a lossless size may be this much too high.
 _LOSSLESS_DOUBT = 1.6

@@ -4,16 +4,17 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.progress import OpenEnded
+from imgsvd.data.picture import Picture
+from imgsvd.export.conversion import conform_pixels
 from imgsvd.export.decompositions import Decompositions
 from imgsvd.export.goal import Goal, Trial
 from imgsvd.export.pixel_formats import ModeSearch
 from imgsvd.export.search import Knob, search
 from imgsvd.export.target import DEFAULT_QUALITY, Order
-from imgsvd.files.conversion import conform_pixels
-from imgsvd.files.formats.npz import encode_factors
-from imgsvd.files.formats.record import Holds
-from imgsvd.picture import Array, Picture
-from imgsvd.progress import OpenEnded
+from imgsvd.formats.npz import encode_factors
+from imgsvd.formats.record import Holds
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
 """Which search serves an order."""
 
-from imgsvd.core.decomposition import Decomposition
+from imgsvd.base.progress import OpenEnded, Progress, stage
+from imgsvd.data.picture import Picture
+from imgsvd.decomposition.protocol import Decomposition
+from imgsvd.export.conversion import stays_a_measurement
 from imgsvd.export.decompositions import Decompositions
-from imgsvd.export.fitting import TooManyPixels, fit
 from imgsvd.export.goal import LOOK, Goal, Trial
 from imgsvd.export.pixel_formats import ModeSearch
 from imgsvd.export.ranks import RankSearch
+from imgsvd.export.shrinking import TooManyPixels, fit
 from imgsvd.export.target import DEFAULT_QUALITY, Order
-from imgsvd.files.conversion import stays_a_measurement
-from imgsvd.files.formats.record import Holds
-from imgsvd.picture import Picture
-from imgsvd.progress import OpenEnded, Progress, stage
+from imgsvd.formats.record import Holds
 
 
 def encode_anew(

@@ -7,9 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from imgsvd.core.filling import filled
+from imgsvd.base.arrays import Array, as_planes
+from imgsvd.data.filling import filled
+from imgsvd.data.picture import Picture
 from imgsvd.export.goal import Goal
-from imgsvd.picture import Array, Picture, as_planes
 
 _TILE = 128
 _TILES, _FEW_TILES = 6, 4

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from imgsvd.data.picture import Picture
 from imgsvd.errors import ReadError
 from imgsvd.export.goal import Trial
-from imgsvd.files.content import DamageError
-from imgsvd.files.formats.record import Format
-from imgsvd.files.reading import decode
-from imgsvd.picture import Picture
+from imgsvd.formats.content import DamageError
+from imgsvd.formats.reading import decode
+from imgsvd.formats.record import Format
 
 
 class SourceData:

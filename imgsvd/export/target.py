@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from imgsvd.core import checks
-from imgsvd.core.methods import COLORS, COSINE, METHODS
+from imgsvd.base import checks
+from imgsvd.data.metadata.policy import LEVELS
+from imgsvd.data.picture import Picture
+from imgsvd.data.resizing import Box
+from imgsvd.decomposition.methods import COLORS, COSINE, METHODS
 from imgsvd.errors import ArgumentError
+from imgsvd.export.conversion import stays_a_measurement
 from imgsvd.export.goal import LOOK, PSNR, Goal
-from imgsvd.files.conversion import stays_a_measurement
-from imgsvd.files.formats.palettes import has_few_colors
-from imgsvd.files.formats.record import Format, Holds
-from imgsvd.files.metadata.policy import LEVELS
-from imgsvd.files.resizing import Box
-from imgsvd.picture import Picture
+from imgsvd.formats.palettes import has_few_colors
+from imgsvd.formats.record import Format, Holds
 from imgsvd.units import parse_look
 
 DEFAULT_QUALITY = 90

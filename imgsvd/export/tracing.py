@@ -5,22 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from imgsvd.core import metrics
-from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.methods import COSINE, SVD
-from imgsvd.core.parallel import CORES, in_threads
+from imgsvd.base.arrays import Array, store_rounded
+from imgsvd.base.parallel import CORES, in_threads
+from imgsvd.base.progress import OpenEnded, Progress
+from imgsvd.data.picture import Picture
+from imgsvd.decomposition.methods import COSINE, SVD
+from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.export import sampler
 from imgsvd.export.comparison import COSINE_CURVE, CURVES, WHOLE_IMAGE_CURVE, Coding, Point, Score
+from imgsvd.export.conversion import conform
 from imgsvd.export.goal import Goal, Trial
 from imgsvd.export.isvd import IsvdSearch
-from imgsvd.export.look import look
 from imgsvd.export.pixel_formats import ModeSearch
-from imgsvd.files.conversion import conform
-from imgsvd.files.formats import AVIF, JPEG, WEBP, Format
-from imgsvd.files.formats.palettes import looks_drawn
-from imgsvd.files.formats.record import Mode
-from imgsvd.picture import Array, Picture, store_rounded
-from imgsvd.progress import OpenEnded, Progress
+from imgsvd.formats import AVIF, JPEG, WEBP, Format
+from imgsvd.formats.palettes import looks_drawn
+from imgsvd.formats.record import Mode
+from imgsvd.measure import metrics
+from imgsvd.measure.look import look
 
 _METHODS = {COSINE_CURVE: COSINE, WHOLE_IMAGE_CURVE: SVD.name}
 _FORMATS = {format.name: format for format in (JPEG, WEBP, AVIF)}

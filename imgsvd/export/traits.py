@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from imgsvd.codec.samples import Range
-from imgsvd.picture import Array, Picture
+from imgsvd.base.arrays import Array
+from imgsvd.codec.ranges import Range
+from imgsvd.data.picture import Picture
 
 _MOST_RANK = 96
 

@@ -12,7 +12,7 @@ from PySide6.QtGui import QColorSpace, QFileOpenEvent, QSurfaceFormat
 from PySide6.QtWidgets import QApplication
 
 from imgsvd import __version__
-from imgsvd.files.saving import ending_signals, leave
+from imgsvd.base.saving import ending_signals, leave
 from imgsvd.gui.window import MainWindow
 
 

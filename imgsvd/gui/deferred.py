@@ -13,9 +13,9 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from imgsvd.gui.fitting import tab_in_reading_order
+from imgsvd.base.lazy import lazy
+from imgsvd.gui.sizing import tab_in_reading_order
 from imgsvd.gui.widgets import column
-from imgsvd.lazy import lazy
 
 _MODULES = (
     "dialogs.batch",
@@ -48,7 +48,7 @@ def _load_once() -> None:
 
 def load_solver() -> None:
     load_modules()
-    import_module("imgsvd.core.lapack")
+    import_module("imgsvd.decomposition.solvers.lapack")
 
 
 def one_a_turn(owner: QObject, *steps: Callable[[], object]) -> None:

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from PySide6.QtGui import QColorSpace, QImage
 
-from imgsvd.core.view.packing import OPAQUE, pack
-from imgsvd.picture import Array
+from imgsvd.base.arrays import Array
+from imgsvd.view.packing import OPAQUE, pack
 
 _Format = QImage.Format
 

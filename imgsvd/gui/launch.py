@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from imgsvd.base.saving import leave
 from imgsvd.bundled import resource
-from imgsvd.files.saving import leave
 
 _NO_DISPLAY = (
     "imgsvd needs a display for its window. Start it on a desktop, or connect with `ssh -X`.\n"

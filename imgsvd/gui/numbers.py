@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from imgsvd.picture import Array
+from imgsvd.base.arrays import Array
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from imgsvd.bundled import resource
+from imgsvd.data.picture import Picture
 from imgsvd.gui.state.state import Labels, View
-from imgsvd.picture import Picture
 
 _GROUP_COLUMN = "species"
 

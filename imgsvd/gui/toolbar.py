@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
 from imgsvd.gui.controls.channel_box import ChannelBox
-from imgsvd.gui.fitting import Bar, as_wide_as
 from imgsvd.gui.menus import Menus
+from imgsvd.gui.sizing import Bar, as_wide_as
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.state import View
 from imgsvd.gui.widgets import (

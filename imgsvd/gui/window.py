@@ -14,14 +14,15 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
+from imgsvd.base.lazy import lazy
 from imgsvd.bundled import resource
 from imgsvd.gui import theme
 from imgsvd.gui.deferred import load_solver
 from imgsvd.gui.dialogs.opening import Opener
 from imgsvd.gui.dialogs.saving import Saver
-from imgsvd.gui.fitting import fit_to_screen, tab_in_reading_order
 from imgsvd.gui.menus import Menus
 from imgsvd.gui.messages import Banner, StatusBar
+from imgsvd.gui.sizing import fit_to_screen, tab_in_reading_order
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.file_sizes import Sizes
 from imgsvd.gui.state.jobs import Lane
@@ -30,7 +31,6 @@ from imgsvd.gui.toolbar import Toolbar
 from imgsvd.gui.welcome import Welcome
 from imgsvd.gui.widgets import column, configure, holder, is_plain
 from imgsvd.gui.workspace import Workspace
-from imgsvd.lazy import lazy
 
 if TYPE_CHECKING:
     from imgsvd.gui.dialogs.exporter import Exporter

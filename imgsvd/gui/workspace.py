@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
+from imgsvd.data.picture import Picture
 from imgsvd.export.comparison import Point
 from imgsvd.gui.canvas.canvas import Canvas
-from imgsvd.gui.canvas.frames import Scene
+from imgsvd.gui.canvas.drawing import Scene
 from imgsvd.gui.controls.contrast_bar import ContrastBar
 from imgsvd.gui.controls.frame_bar import FrameBar
 from imgsvd.gui.controls.rank_bar import RankBar
 from imgsvd.gui.deferred import Deferred, one_a_turn
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.diagrams.view import DIAGRAMS, DiagramView, drawing
-from imgsvd.gui.fitting import on_event
 from imgsvd.gui.panel.panel import Panel
+from imgsvd.gui.sizing import on_event
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.file_sizes import Sizes
 from imgsvd.gui.state.state import View
 from imgsvd.gui.widgets import column, configure, holder
-from imgsvd.picture import Picture
 from imgsvd.units import format_psnr, format_size
 
 if TYPE_CHECKING:

@@ -9,18 +9,18 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from imgsvd.base.progress import Cancelled, OpenEnded, unwatched
 from imgsvd.codec import decode, read_header
-from imgsvd.core.decomposition import decompose_picture
-from imgsvd.core.metrics import psnr
+from imgsvd.data.metadata.directories import text_entry
+from imgsvd.data.metadata.exif import ARTIST, Tags
+from imgsvd.data.picture import Picture
+from imgsvd.decomposition.protocol import decompose_picture
 from imgsvd.errors import ArgumentError, TargetError
 from imgsvd.export.isvd import IsvdSearch
 from imgsvd.export.pipeline import prepare
 from imgsvd.export.target import Target
-from imgsvd.files.formats import ISVD
-from imgsvd.files.metadata.directories import text_entry
-from imgsvd.files.metadata.exif import ARTIST, Tags
-from imgsvd.picture import Picture
-from imgsvd.progress import Cancelled, OpenEnded, unwatched
+from imgsvd.formats import ISVD
+from imgsvd.measure.metrics import psnr
 
 METHODS = ["svd", "pca", "patch"]
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from imgsvd.core import memory
-from imgsvd.core.parallel import CORES
+from imgsvd.base import memory
+from imgsvd.base.parallel import CORES
 from imgsvd.export import batch
-from imgsvd.export.plan import find_inputs, plan
+from imgsvd.export.batch_names import find_inputs, plan
 from imgsvd.export.target import Target
-from imgsvd.files.formats import WEBP
+from imgsvd.formats import WEBP
 
 
 @pytest.fixture

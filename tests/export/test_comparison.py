@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import imgsvd
+from imgsvd.base.progress import unwatched
 from imgsvd.export import tracing
 from imgsvd.export.comparison import CURVES, Coding, Comparison, Point, Score, sizes_at
-from imgsvd.progress import unwatched
 from tests.pictures import photograph, psnr, screenshot
 
 

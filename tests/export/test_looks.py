@@ -6,9 +6,9 @@ from PIL import Image
 
 import imgsvd
 from imgsvd.export import batch
-from imgsvd.export.plan import find_inputs, plan
+from imgsvd.export.batch_names import find_inputs, plan
 from imgsvd.export.target import Target
-from tests.files.samples import by_pillow
+from tests.formats.samples import by_pillow
 from tests.pictures import load, photograph
 
 

@@ -8,8 +8,8 @@ import imgsvd
 from imgsvd import codec
 from imgsvd.errors import ReadError
 from imgsvd.export.pillow_plugin import register_pillow
-from imgsvd.files.reading import read
-from tests.files.samples import gradient, mean_error, noise, wide_profile
+from imgsvd.formats.reading import read
+from tests.formats.samples import gradient, mean_error, noise, wide_profile
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from imgsvd.data.picture import Picture
 from imgsvd.export.goal import Goal, Measure, Trial
 from imgsvd.export.search import Knob, search
-from imgsvd.picture import Picture
 
 
 @pytest.mark.parametrize("seed", range(60))

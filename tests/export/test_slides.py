@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 import imgsvd
-from imgsvd.export import slides
-from imgsvd.progress import unwatched
+from imgsvd.base.progress import unwatched
+from imgsvd.view import slides
 from tests.pictures import load, psnr
 
 

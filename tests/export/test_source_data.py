@@ -5,7 +5,7 @@ import pytest
 from PIL import ExifTags, Image, PngImagePlugin
 
 import imgsvd
-from tests.files.samples import by_pillow
+from tests.formats.samples import by_pillow
 
 SECRET = b"Wallaby Way"
 SMALL = {

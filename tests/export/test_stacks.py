@@ -6,7 +6,7 @@ import tifffile
 from PIL import Image, ImageSequence
 
 import imgsvd
-from tests.files.samples import mean_error
+from tests.formats.samples import mean_error
 
 DURATIONS = [40, 120, 70, 70, 300]
 

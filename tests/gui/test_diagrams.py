@@ -13,13 +13,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import imgsvd
-from imgsvd.core.across_frames import decompose_any
-from imgsvd.core.view.matrices import Matrices
-from imgsvd.files.color import profiles
-from imgsvd.files.grey import in_grey
-from imgsvd.files.reading import read
+from imgsvd.data.color import profiles
+from imgsvd.decomposition.stacks import decompose_any
+from imgsvd.formats.reading import read
 from imgsvd.gui.images import to_array
 from imgsvd.gui.numbers import number_texts
+from imgsvd.view.grey import in_grey
+from imgsvd.view.matrices import Matrices
 from tests.pictures import load
 
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
 import imgsvd
-from imgsvd.files.color import profiles
+from imgsvd.data.color import profiles
 from imgsvd.gui.panel.components_tab import ComponentsTab
 from imgsvd.gui.panel.plot import Plot
 from imgsvd.gui.panel.spectrum_tab import SpectrumTab

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QLabel, QMessageBox
 
 import imgsvd
-from imgsvd.files.formats import PNG
+from imgsvd.formats import PNG
 from imgsvd.gui.dialogs.batch import BatchDialog
 from imgsvd.gui.dialogs.export import ExportDialog
 from imgsvd.units import format_size

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QObject
 
 from imgsvd.errors import ReadError
-from imgsvd.gui.canvas.frames import FrameMaker
+from imgsvd.gui.canvas.drawing import FrameMaker
 from imgsvd.gui.state.jobs import Lane
 
 

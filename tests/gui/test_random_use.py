@@ -15,7 +15,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox
 
 import imgsvd
-from imgsvd.core.decomposition import Decomposition
+from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.dialogs.batch import BatchDialog
 from imgsvd.gui.dialogs.export import ExportDialog

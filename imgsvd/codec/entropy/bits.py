@@ -5,8 +5,8 @@ Keeping the two apart lets numpy read a whole run of either at once.
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
 from imgsvd.errors import ReadError
-from imgsvd.picture import Array
 
 
 def require(condition: object, fault: str) -> None:

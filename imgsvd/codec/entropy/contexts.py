@@ -6,8 +6,8 @@ The weights are part of the format. They and the inputs are whole numbers, and n
 
 import numpy as np
 
-from imgsvd.core.parallel import strips
-from imgsvd.picture import Array
+from imgsvd.base.arrays import Array
+from imgsvd.base.parallel import strips
 
 CONTEXTS = 28
 FEATURES = 24

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
 from imgsvd.codec.entropy.contexts import CONTEXTS
-from imgsvd.picture import Array
 
 BIT_PRICE = 0.13
 """The squared error, in steps, that one bit is worth."""

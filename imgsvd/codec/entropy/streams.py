@@ -9,8 +9,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
 from imgsvd.codec.entropy.bits import BitReader, BitWriter, require
-from imgsvd.picture import Array
 
 LARGEST = 2**30 - 1
 _LEVELS = 24

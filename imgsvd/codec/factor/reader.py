@@ -9,15 +9,15 @@ from itertools import product
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.memory import require_memory
+from imgsvd.base.parallel import in_threads, strips
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec.container import Header
 from imgsvd.codec.entropy.bits import BitReader, ByteReader, require
 from imgsvd.codec.entropy.contexts import CONTEXTS
 from imgsvd.codec.entropy.streams import StreamReader
-from imgsvd.codec.samples import STRIP_PIXELS, Mixing, Range
-from imgsvd.core.memory import require_memory
-from imgsvd.core.parallel import in_threads, strips
-from imgsvd.picture import Array
-from imgsvd.progress import Checkpoint
+from imgsvd.codec.ranges import STRIP_PIXELS, Mixing, Range
 
 _REACH = 6
 # Half an octave apart.

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.memory import require_memory
+from imgsvd.base.parallel import in_threads
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec.entropy.bits import BitWriter
 from imgsvd.codec.entropy.contexts import CONTEXTS
 from imgsvd.codec.entropy.quantiser import BIT_PRICE, quantise
 from imgsvd.codec.entropy.streams import LARGEST, StreamWriter
 from imgsvd.codec.factor.reader import Expectation, cosine_transform
-from imgsvd.codec.samples import Mixing, Range
-from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.factors import Factors
-from imgsvd.core.memory import require_memory
-from imgsvd.core.parallel import in_threads
-from imgsvd.picture import Array
-from imgsvd.progress import Checkpoint
+from imgsvd.codec.ranges import Mixing, Range
+from imgsvd.decomposition.factors import Factors
+from imgsvd.decomposition.protocol import Decomposition
 
 _BITS_A_NUMBER = 3.5
 

@@ -7,6 +7,10 @@ from enum import IntEnum
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.memory import require_memory
+from imgsvd.base.parallel import in_threads, strips
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec.container import Header
 from imgsvd.codec.entropy.bits import BitReader, ByteReader, require
 from imgsvd.codec.entropy.contexts import CONTEXTS
@@ -14,11 +18,7 @@ from imgsvd.codec.entropy.streams import StreamReader, read_stream
 from imgsvd.codec.factor.reader import cosine_transform, read_side
 from imgsvd.codec.maps import trellis
 from imgsvd.codec.patch.reader import read_patches
-from imgsvd.codec.samples import Mixing, Range
-from imgsvd.core.memory import require_memory
-from imgsvd.core.parallel import in_threads, strips
-from imgsvd.picture import Array
-from imgsvd.progress import Checkpoint
+from imgsvd.codec.ranges import Mixing, Range
 
 _PACKET = 1 << 22
 

@@ -8,13 +8,13 @@ import struct
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.parallel import in_threads, strips
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec.entropy.bits import BitReader, BitWriter, ByteReader, require
 from imgsvd.codec.entropy.quantiser import BIT_PRICE
 from imgsvd.codec.entropy.streams import StreamReader, StreamWriter, read_stream, write_stream
 from imgsvd.codec.factor.reader import cosine_transform
-from imgsvd.core.parallel import in_threads, strips
-from imgsvd.picture import Array
-from imgsvd.progress import Checkpoint
 
 # The state that follows each state, after an even and after an odd number.
 _NEXT = np.array([[0, 2], [5, 7], [1, 3], [6, 4], [2, 0], [4, 6], [3, 1], [7, 5]], np.uint8)

@@ -8,6 +8,10 @@ from itertools import groupby
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.memory import require_memory
+from imgsvd.base.parallel import in_threads, strips
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec.container import Header
 from imgsvd.codec.entropy.bits import BitWriter, ByteReader, block, varint
 from imgsvd.codec.entropy.contexts import CONTEXTS
@@ -26,13 +30,9 @@ from imgsvd.codec.maps.reader import (
 )
 from imgsvd.codec.maps.trellis import TrellisCoder
 from imgsvd.codec.patch.coders import CosineCoder, Tools, weighted_axes
-from imgsvd.codec.samples import COARSEST_STEP, Range
-from imgsvd.core import gram
-from imgsvd.core.color import principal_axes
-from imgsvd.core.memory import require_memory
-from imgsvd.core.parallel import in_threads, strips
-from imgsvd.picture import Array
-from imgsvd.progress import Checkpoint
+from imgsvd.codec.ranges import COARSEST_STEP, Range
+from imgsvd.decomposition.channels import principal_axes
+from imgsvd.decomposition.solvers import gram
 
 _REUSE = 0.8
 _SHEET_VALUES = 1 << 22

@@ -6,6 +6,9 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.parallel import in_threads
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec.patch.partition import CELL, LEARNED, QUARTERED, SPANS, cheapest_partition, grid
 from imgsvd.codec.patch.reader import AREA, band_rows, cell_strips, layer_shapes, samples_of
 from imgsvd.codec.patch.scan import ORDER
@@ -18,10 +21,7 @@ from imgsvd.codec.patch.transform import (
     transform,
     transform_thumbnail,
 )
-from imgsvd.codec.samples import STRIP_PIXELS, Range, row_strips
-from imgsvd.core.parallel import in_threads
-from imgsvd.picture import Array
-from imgsvd.progress import Checkpoint
+from imgsvd.codec.ranges import STRIP_PIXELS, Range, row_strips
 
 # A number x, in steps, is taken to cost log2(1 + (sharpness * x) ** 2); a split in the same units.
 _SPLIT_COST = 2.5

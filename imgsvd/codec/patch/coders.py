@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.memory import require_memory
+from imgsvd.base.parallel import single_threaded_blas
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec.entropy.bits import ByteReader
 from imgsvd.codec.patch.analysis import Spectra, analyse, to_planes
 from imgsvd.codec.patch.reader import AREA, COSINE_PATCHES, basis_from, layer_shapes, read_planes
 from imgsvd.codec.patch.restoration import fit_weights
 from imgsvd.codec.patch.writer import StoredBasis, write_bands, write_settings
-from imgsvd.codec.samples import Mixing, Range
-from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.filling import filled
-from imgsvd.core.memory import require_memory
-from imgsvd.core.parallel import single_threaded_blas
-from imgsvd.picture import Array
-from imgsvd.progress import Checkpoint
+from imgsvd.codec.ranges import Mixing, Range
+from imgsvd.data.filling import filled
+from imgsvd.decomposition.protocol import Decomposition
 
 # The eye misses errors in colour. This much coarser costs no PSNR to speak of.
 _CHROMA_STEP = 1.12

@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
 from imgsvd.codec.entropy.bits import BitReader, BitWriter, require
 from imgsvd.codec.entropy.streams import read_subset, write_subset
-from imgsvd.picture import Array
 
 CELL = 8
 ROOT = 4

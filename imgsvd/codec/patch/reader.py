@@ -9,6 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.memory import require_memory
+from imgsvd.base.parallel import in_threads, strips
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec.container import Header
 from imgsvd.codec.entropy.bits import BitReader, ByteReader, require
 from imgsvd.codec.entropy.contexts import CONTEXTS
@@ -24,11 +28,7 @@ from imgsvd.codec.patch.transform import (
     transform,
     transform_thumbnail,
 )
-from imgsvd.codec.samples import STRIP_PIXELS, Mixing, Range, row_strips
-from imgsvd.core.memory import require_memory
-from imgsvd.core.parallel import in_threads, strips
-from imgsvd.picture import Array
-from imgsvd.progress import Checkpoint
+from imgsvd.codec.ranges import STRIP_PIXELS, Mixing, Range, row_strips
 
 # Rounding favours zero, so the numbers that stay 1 are a little more than that on average.
 _ONE = 1.0625

@@ -6,11 +6,11 @@ so that a rounding difference between machines stays as small as it began.
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.parallel import in_threads, strips
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec.entropy.quantiser import BIT_PRICE
-from imgsvd.codec.samples import STRIP_PIXELS
-from imgsvd.core.parallel import in_threads, strips
-from imgsvd.picture import Array
-from imgsvd.progress import Checkpoint
+from imgsvd.codec.ranges import STRIP_PIXELS
 
 WEIGHT_UNIT = 256
 _TAPS = [(0, 1), (1, 0), (1, 1), (1, -1), (0, 2), (2, 0)]

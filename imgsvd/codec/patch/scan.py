@@ -14,9 +14,9 @@ from typing import Protocol
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
 from imgsvd.codec.entropy.contexts import expected_size
 from imgsvd.codec.patch.partition import CELL, QUARTERED, TALL, WIDE
-from imgsvd.picture import Array
 
 DIAGONALS = [
     [(u, total - u) for u in range(CELL) if 0 <= total - u < CELL] for total in range(2 * CELL - 1)

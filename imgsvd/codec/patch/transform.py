@@ -11,10 +11,10 @@ from functools import cache
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.parallel import strips
 from imgsvd.codec.patch.partition import CELL, LEARNED, QUARTERED, ROOT, SPANS, TALL, WIDE, grid
-from imgsvd.codec.samples import STRIP_PIXELS
-from imgsvd.core.parallel import strips
-from imgsvd.picture import Array
+from imgsvd.codec.ranges import STRIP_PIXELS
 
 # Acts on the differences across a border, nearest pair first (Tran, Liang and Tu, 2003).
 # Tuned on photographs, for patches of mixed sizes.

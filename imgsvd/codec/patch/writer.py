@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from imgsvd.base.arrays import Array
+from imgsvd.base.parallel import in_threads
+from imgsvd.base.progress import Checkpoint
 from imgsvd.codec.entropy.bits import BitWriter, block
 from imgsvd.codec.entropy.contexts import CONTEXTS
 from imgsvd.codec.entropy.quantiser import quantise
@@ -12,9 +15,6 @@ from imgsvd.codec.patch.analysis import Spectra
 from imgsvd.codec.patch.partition import CELL, write_partition
 from imgsvd.codec.patch.reader import band_rows, layer_shapes
 from imgsvd.codec.patch.scan import FIRST, Trace, scan
-from imgsvd.core.parallel import in_threads
-from imgsvd.picture import Array
-from imgsvd.progress import Checkpoint
 
 # A lone number costs a dozen bits, and makes its neighbours busy.
 _LEAST_QUIET = 1.3

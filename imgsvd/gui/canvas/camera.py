@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QPointF, QRectF, QSize
 
-from imgsvd.core.view.viewport import Viewport
+from imgsvd.data.viewport import Viewport
 
 _CLOSEST = 160
 

@@ -18,11 +18,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from imgsvd.core.decomposition import Decomposition
+from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.gui import theme
 from imgsvd.gui.canvas.camera import Camera
+from imgsvd.gui.canvas.drawing import Frame, Request, Scene
 from imgsvd.gui.canvas.frame_queue import FrameQueue
-from imgsvd.gui.canvas.frames import Frame, Request, Scene
 from imgsvd.gui.canvas.painting import Painting
 from imgsvd.gui.canvas.readout import Readout
 from imgsvd.gui.state.state import View

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from imgsvd.gui.canvas.frames import Frame, FrameMaker, Request, pooled_frame
+from imgsvd.gui.canvas.drawing import Frame, FrameMaker, Request, pooled_frame
 from imgsvd.gui.state.jobs import Lane
 
 _PAUSE_MS = 120

@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, qGray
 
+from imgsvd.base.arrays import Array
 from imgsvd.gui import theme
 from imgsvd.gui.images import ERROR_SCALE, SIGNED_SCALE, colored, to_image
 from imgsvd.gui.numbers import number_texts
-from imgsvd.picture import Array
 
 _SHADE = QColor(18, 20, 24, 200)
 _MARGIN = 12

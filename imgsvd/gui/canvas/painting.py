@@ -7,7 +7,7 @@ from PySide6.QtGui import QImage, QPainter
 
 from imgsvd.gui.canvas import overlays
 from imgsvd.gui.canvas.camera import Camera
-from imgsvd.gui.canvas.frames import Frame
+from imgsvd.gui.canvas.drawing import Frame
 from imgsvd.gui.state.state import View
 
 

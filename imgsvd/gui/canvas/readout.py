@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
-from imgsvd.core.view.values import stored_values
-from imgsvd.gui.canvas.frames import Scene
+from imgsvd.gui.canvas.drawing import Scene
 from imgsvd.gui.numbers import number_texts
 from imgsvd.gui.widgets import configure, label
+from imgsvd.view.values import stored_values
 
 _MARGIN = 12
 

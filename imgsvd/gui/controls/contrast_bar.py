@@ -7,13 +7,14 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QDoubleSpinBox
 
+from imgsvd.base.arrays import Array
+from imgsvd.data.picture import Picture
 from imgsvd.gui.controls.histogram import Histogram
-from imgsvd.gui.fitting import Bar
 from imgsvd.gui.images import COLORMAPS
+from imgsvd.gui.sizing import Bar
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Lane
 from imgsvd.gui.widgets import combo_box, configure, fill_box, holder, label, push_button, row
-from imgsvd.picture import Array, Picture
 
 _SAMPLED, _BINS = 200_000, 96
 

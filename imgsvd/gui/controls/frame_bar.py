@@ -4,10 +4,10 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QSlider
 
-from imgsvd.gui.fitting import as_wide_as
+from imgsvd.data.stack import AXES
+from imgsvd.gui.sizing import as_wide_as
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.widgets import action_button, combo_box, configure, label, row
-from imgsvd.stack import AXES
 
 _USUAL_MS, _LEAST_MS = 60, 15
 
@@ -72,7 +72,7 @@ class FrameBar(QFrame):
         self._number.setText(f"{frame} (0 to {self.slider.maximum()})")
 
     def _choose_axis(self, axis: int) -> None:
-        from imgsvd.files.reading import read
+        from imgsvd.formats.reading import read
 
         state = self._document.state
         if picture := state.source:

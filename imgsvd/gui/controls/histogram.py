@@ -5,10 +5,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from imgsvd.core.view.packing import stretch
+from imgsvd.base.arrays import Array
 from imgsvd.gui import theme
 from imgsvd.gui.images import through_map, to_image
-from imgsvd.picture import Array
+from imgsvd.view.packing import stretch
 
 _INSET, _RAMP = 7, 5
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QSpinBox
 
 from imgsvd.errors import ArgumentError
 from imgsvd.gui.controls.slider import RankSlider
-from imgsvd.gui.fitting import Bar, as_wide_as
+from imgsvd.gui.sizing import Bar, as_wide_as
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.widgets import action_button, configure, label, row
 from imgsvd.units import format_share, parse_percentage
@@ -105,7 +105,7 @@ class RankBar(Bar):
             self._advance()
 
     def _ranks_ahead(self) -> list[int]:
-        from imgsvd.export.slides import sweep_ranks
+        from imgsvd.view.slides import sweep_ranks
 
         shown = self._document.state.decomposition
         ranks = sweep_ranks(shown.max_rank, 110) if shown else []

@@ -6,12 +6,12 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage
 
-from imgsvd.core.view.matrices import spread
-from imgsvd.core.view.packing import Levels, stretch
+from imgsvd.base.arrays import Array
 from imgsvd.gui.diagrams.sheet import CENTRE, Sheet
 from imgsvd.gui.images import SIGNED_SCALE, through_map, to_image
 from imgsvd.gui.numbers import number_texts
-from imgsvd.picture import Array
+from imgsvd.view.matrices import spread
+from imgsvd.view.packing import Levels, stretch
 
 Tones = tuple[Levels, str | None]
 """Black and white, and a colour map."""

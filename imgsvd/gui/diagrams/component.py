@@ -6,13 +6,13 @@ from collections.abc import Hashable
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QImage
 
-from imgsvd.core.view.components import Layers, basis_patches
+from imgsvd.base.arrays import Array
 from imgsvd.gui.diagrams.cells import draw_cells, reach_of, signed_image
 from imgsvd.gui.diagrams.page import color_key
 from imgsvd.gui.diagrams.sheet import CENTRE, SMALL, Sheet
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.numbers import number_text
-from imgsvd.picture import Array
+from imgsvd.view.components import Layers, basis_patches
 
 
 def draw_component(subject: Subject, sheet: Sheet) -> None:

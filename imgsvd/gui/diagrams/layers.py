@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QRectF
 
-from imgsvd.core.across_frames import StackDecomposition
-from imgsvd.core.view.components import map_weights, rank_keeping
+from imgsvd.decomposition.stacks import StackDecomposition
 from imgsvd.gui.diagrams.cells import mark_kept
 from imgsvd.gui.diagrams.component import (
     aspect_of,
@@ -19,6 +18,7 @@ from imgsvd.gui.diagrams.page import color_key, page, remark
 from imgsvd.gui.diagrams.sheet import CENTRE, SMALL, Sheet
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.numbers import counted, number_text, subscript
+from imgsvd.view.components import map_weights, rank_keeping
 
 _MOST_TILES = 12
 _GALLERY_SHARE = 0.45

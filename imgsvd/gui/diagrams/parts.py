@@ -7,14 +7,14 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPolygonF
 
-from imgsvd.core.view.matrices import spread
+from imgsvd.base.arrays import Array
 from imgsvd.gui.diagrams.blocks import Block
 from imgsvd.gui.diagrams.cells import draw_cells, mark_kept
 from imgsvd.gui.diagrams.page import GROUP_COLORS
 from imgsvd.gui.diagrams.sheet import CENTRE, SMALL, Sheet
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.numbers import number_text, subscript
-from imgsvd.picture import Array
+from imgsvd.view.matrices import spread
 
 _FEW = 32
 """Up to this many components are drawn cell by cell."""

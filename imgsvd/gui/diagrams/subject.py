@@ -8,23 +8,23 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage
 
-from imgsvd.core.across_frames import StackDecomposition
-from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.methods import METHODS
-from imgsvd.core.view.matrices import Matrices
-from imgsvd.core.view.packing import Levels, stretch
-from imgsvd.core.view.render import renderer_for
-from imgsvd.core.view.values import is_matrix
-from imgsvd.core.view.viewport import Span, Viewport
-from imgsvd.export.display import Display
+from imgsvd.base.arrays import Array
+from imgsvd.base.lazy import lazy
+from imgsvd.data.viewport import Span, Viewport
+from imgsvd.decomposition.methods import METHODS
+from imgsvd.decomposition.protocol import Decomposition
+from imgsvd.decomposition.stacks import StackDecomposition
 from imgsvd.gui.diagrams.cells import Tones, draw_cells
 from imgsvd.gui.diagrams.sheet import Sheet
 from imgsvd.gui.images import through_map, to_image
 from imgsvd.gui.numbers import counted
 from imgsvd.gui.state.state import Labels, State
-from imgsvd.lazy import lazy
-from imgsvd.picture import Array
 from imgsvd.units import format_share
+from imgsvd.view.display import Display
+from imgsvd.view.matrices import Matrices
+from imgsvd.view.packing import Levels, stretch
+from imgsvd.view.render import renderer_for
+from imgsvd.view.values import is_matrix
 
 _MOST_SAMPLED = 800
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from imgsvd.gui import theme
 from imgsvd.gui.diagrams.sheet import Memory, Sheet
 from imgsvd.gui.diagrams.subject import Subject
-from imgsvd.gui.fitting import on_event
+from imgsvd.gui.sizing import on_event
 from imgsvd.gui.state.jobs import Lane
 from imgsvd.gui.widgets import configure, draw_focus_ring
 

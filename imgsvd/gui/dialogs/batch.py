@@ -9,14 +9,15 @@ from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QLineEdit, QProgressBar, QWidget
 
+from imgsvd.base.progress import Cancelled
 from imgsvd.errors import ArgumentError
 from imgsvd.export import batch
-from imgsvd.export.plan import Input, find_inputs, plan
+from imgsvd.export.batch_names import Input, find_inputs, plan
 from imgsvd.export.target import Target
 from imgsvd.gui.dialogs.batch_list import BatchList, with_sizes
 from imgsvd.gui.dialogs.format_chooser import FORMAT_CHOICES
 from imgsvd.gui.dialogs.target_chooser import TargetChooser
-from imgsvd.gui.fitting import fit_to_screen, scrolled, tab_in_reading_order
+from imgsvd.gui.sizing import fit_to_screen, scrolled, tab_in_reading_order
 from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.widgets import (
@@ -29,7 +30,6 @@ from imgsvd.gui.widgets import (
     push_button,
     row,
 )
-from imgsvd.progress import Cancelled
 from imgsvd.units import format_size
 
 _OWN_FORMAT = "Same as each file"

@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from imgsvd.base.saving import HOW_TO_OVERWRITE
 from imgsvd.export.batch import Outcome
-from imgsvd.export.plan import Input
-from imgsvd.files.saving import HOW_TO_OVERWRITE
+from imgsvd.export.batch_names import Input
 from imgsvd.gui import theme
 from imgsvd.gui.widgets import configure
 from imgsvd.units import format_change, format_look, format_psnr, format_size, sentence

@@ -7,18 +7,19 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
+from imgsvd.base.progress import OpenEnded
+from imgsvd.data.resizing import fitted
 from imgsvd.errors import ArgumentError, ImgsvdError
+from imgsvd.export.conversion import stays_a_measurement
 from imgsvd.export.estimates import estimated_size
 from imgsvd.export.pipeline import Result
 from imgsvd.export.target import Target
-from imgsvd.files.conversion import stays_a_measurement
-from imgsvd.files.formats import AVIF, ISVD, JPEG, NPY, PNG, TIFF, WEBP, WRITABLE, Format
-from imgsvd.files.resizing import fitted
+from imgsvd.formats import AVIF, ISVD, JPEG, NPY, PNG, TIFF, WEBP, WRITABLE, Format
 from imgsvd.gui.canvas.canvas import Canvas
-from imgsvd.gui.canvas.frames import Scene
+from imgsvd.gui.canvas.drawing import Scene
 from imgsvd.gui.dialogs.format_chooser import FORMAT_CHOICES, FormatChooser
 from imgsvd.gui.dialogs.target_chooser import TargetChooser
-from imgsvd.gui.fitting import fit_to_screen, scrolled, tab_in_reading_order
+from imgsvd.gui.sizing import fit_to_screen, scrolled, tab_in_reading_order
 from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.state.snapshot import Snapshot
@@ -35,7 +36,6 @@ from imgsvd.gui.widgets import (
     row,
     segments,
 )
-from imgsvd.progress import OpenEnded
 from imgsvd.units import LOOKS, format_change, format_look, format_psnr, format_size, sentence
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QInputDialog, QWidget
 
-from imgsvd.core.view.viewport import Viewport
+from imgsvd.base.progress import Progress
+from imgsvd.data.viewport import Viewport
 from imgsvd.errors import ArgumentError
-from imgsvd.export import pipeline, slides
-from imgsvd.export.display import Display
-from imgsvd.files.formats import NPZ, WRITABLE, Format, format_for
+from imgsvd.export import pipeline
+from imgsvd.formats import NPZ, WRITABLE, Format, format_for
 from imgsvd.gui import paper
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.diagrams.view import Diagram, DiagramView, drawing, sheet_font
@@ -26,8 +26,9 @@ from imgsvd.gui.state.jobs import Job
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.state.snapshot import Snapshot
 from imgsvd.gui.widgets import open_dialog
-from imgsvd.progress import Progress
 from imgsvd.units import format_change, format_look, format_psnr, format_size, sentence
+from imgsvd.view import slides
+from imgsvd.view.display import Display
 
 
 class Exporter:

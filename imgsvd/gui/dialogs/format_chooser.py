@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
-from imgsvd.files.formats import WRITABLE, Format
+from imgsvd.formats import WRITABLE, Format
 from imgsvd.gui.widgets import column, combo_box, configure, label, row, steady
 
 FORMAT_CHOICES = {format.title or format.name: format for format in WRITABLE}

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QTabBar, QTextBrowser, QWidget
 
 from imgsvd.bundled import manual_folder
 from imgsvd.gui import theme
-from imgsvd.gui.fitting import fit_to_screen, on_event
+from imgsvd.gui.sizing import fit_to_screen, on_event
 from imgsvd.gui.widgets import STRETCH, column, configure, push_button, row
 
 _PAGES = {"The window": "window.md", "The mathematics": "mathematics.md"}

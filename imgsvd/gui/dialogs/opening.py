@@ -10,20 +10,20 @@ from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from imgsvd.data.picture import Picture
 from imgsvd.gui.deferred import load_modules
 from imgsvd.gui.images import to_array
 from imgsvd.gui.samples import SAMPLES
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.widgets import open_dialog
-from imgsvd.picture import Picture
 
 if TYPE_CHECKING:
     from imgsvd.gui.dialogs.batch import BatchDialog
 
 
 def _read_file(path: str | os.PathLike[str], on_first: Callable[[Picture], None]) -> Picture:
-    from imgsvd.files.reading import read_file
+    from imgsvd.formats.reading import read_file
 
     return read_file(path, on_first)
 
@@ -69,13 +69,13 @@ class Opener(QObject):
         self.batches.remove(dialog)
 
     def _open_stack(self, paths: list[Path]) -> None:
-        from imgsvd.files.reading import read_as_stack
+        from imgsvd.formats.reading import read_as_stack
 
         self._document.open(partial(read_as_stack, paths), paths[0].parent.name or "stack")
 
     def ask_for_files(self) -> None:
         load_modules()
-        from imgsvd.files.formats import readable_extensions
+        from imgsvd.formats import readable_extensions
 
         patterns = " ".join(f"*{extension}" for extension in readable_extensions())
         self._ask("Open", QFileDialog.FileMode.ExistingFiles, f"Images ({patterns});;All files (*)")
@@ -94,7 +94,7 @@ class Opener(QObject):
 
     def take(self, offer: QMimeData | None, name: str) -> None:
         load_modules()
-        from imgsvd.files.reading import decode, read
+        from imgsvd.formats.reading import decode, read
 
         offer = offer or QMimeData()
         urls = offer.urls()

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from imgsvd.files.saving import Destination
+from imgsvd.base.progress import Progress
+from imgsvd.base.saving import Destination
 from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.widgets import open_dialog
-from imgsvd.progress import Progress
 from imgsvd.units import format_size
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class Saver(QObject):
             make = maker_for(path)
 
             def work(job: Job) -> str:
-                from imgsvd.files.reading import path_of
+                from imgsvd.formats.reading import path_of
 
                 place = Destination(path, overwrite=is_confirmed, source=path_of(snapshot.picture))
                 data, summary = make(job.progress)

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from imgsvd.export.target import DEFAULT_PSNR, Target
-from imgsvd.gui.fitting import as_wide_as
+from imgsvd.gui.sizing import as_wide_as
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.widgets import column, combo_box, configure, holder, label, row
 from imgsvd.units import LOOKS, parse_box, parse_number, parse_size

@@ -6,10 +6,10 @@ from imgsvd.gui.controls.channel_box import ChannelBox
 from imgsvd.gui.diagrams.component import draw_component
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.diagrams.view import DiagramView
-from imgsvd.gui.fitting import on_event
 from imgsvd.gui.panel.pair import Pair
 from imgsvd.gui.panel.scores_plot import ScoresPlot
 from imgsvd.gui.panel.weights_plot import WeightsPlot
+from imgsvd.gui.sizing import on_event
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.widgets import column, configure, holder, row, throttled
 

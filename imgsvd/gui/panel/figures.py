@@ -5,9 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
-from imgsvd.core.methods import METHODS
-from imgsvd.gui.fitting import as_wide_as
+from imgsvd.decomposition.methods import METHODS
 from imgsvd.gui.numbers import number_text
+from imgsvd.gui.sizing import as_wide_as
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.rank_look import RankLook
 from imgsvd.gui.widgets import column, label, row, steady

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QBoxLayout, QToolButton, QWidget
 
-from imgsvd.gui.fitting import on_event
+from imgsvd.gui.sizing import on_event
 from imgsvd.gui.widgets import column, configure
 
 _LEAST_LINES = 20

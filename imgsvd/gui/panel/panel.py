@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSizePolicy, QTabWidget, QWidget
 
-from imgsvd.core.methods import METHODS
+from imgsvd.decomposition.methods import METHODS
 from imgsvd.gui.deferred import Deferred
 from imgsvd.gui.panel.figures import Figures
 from imgsvd.gui.state.document import Document

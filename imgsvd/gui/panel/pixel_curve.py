@@ -4,12 +4,12 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from imgsvd.core.across_frames import StackDecomposition
+from imgsvd.base.arrays import Array
+from imgsvd.decomposition.stacks import StackDecomposition
 from imgsvd.gui.panel.plot import Plot, pen
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.widgets import throttled
-from imgsvd.picture import Array
 
 
 class PixelCurve(Plot):

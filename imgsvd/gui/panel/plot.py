@@ -11,9 +11,9 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QApplication, QGraphicsItem, QWidget
 
+from imgsvd.base.arrays import Array
 from imgsvd.gui import theme
 from imgsvd.gui.widgets import column
-from imgsvd.picture import Array
 
 PADDING = 0.03
 _CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache

@@ -5,11 +5,11 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QShowEvent
 
-from imgsvd.core.view.components import sample_scores
 from imgsvd.gui import theme
 from imgsvd.gui.diagrams.page import GROUP_COLORS
 from imgsvd.gui.panel.plot import Plot, pen
 from imgsvd.gui.state.document import Document
+from imgsvd.view.components import sample_scores
 
 _REACH_PIXELS = 14
 

@@ -8,16 +8,16 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsRectItem
 
-from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.methods import METHODS
+from imgsvd.base.arrays import Array
+from imgsvd.decomposition.methods import METHODS
+from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.gui import theme
-from imgsvd.gui.fitting import on_event
 from imgsvd.gui.numbers import round_number_from
 from imgsvd.gui.panel.pair import Pair
 from imgsvd.gui.panel.plot import PADDING, Plot, pen
+from imgsvd.gui.sizing import on_event
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.widgets import throttled
-from imgsvd.picture import Array
 from imgsvd.units import format_psnr, format_share
 
 _DASHES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)

@@ -3,14 +3,14 @@
 import pyqtgraph as pg
 from PySide6.QtGui import QShowEvent
 
-from imgsvd.core.across_frames import StackDecomposition
-from imgsvd.core.view.components import map_weights
+from imgsvd.base.arrays import Array
+from imgsvd.decomposition.stacks import StackDecomposition
 from imgsvd.gui import theme
 from imgsvd.gui.panel.plot import Plot, pen
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Lane
 from imgsvd.gui.widgets import throttled
-from imgsvd.picture import Array
+from imgsvd.view.components import map_weights
 
 
 class WeightsPlot(Plot):

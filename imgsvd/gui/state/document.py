@@ -9,16 +9,16 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from imgsvd.core.across_frames import decompose_any
-from imgsvd.core.decomposition import Decomposition, decompose_picture
-from imgsvd.core.filling import filled
-from imgsvd.core.methods import METHODS, PCA, STACK, SVD
-from imgsvd.core.view.values import is_matrix, is_table
+from imgsvd.data.filling import filled
+from imgsvd.data.picture import Picture
+from imgsvd.decomposition.methods import METHODS, PCA, STACK, SVD
+from imgsvd.decomposition.protocol import Decomposition, decompose_picture
+from imgsvd.decomposition.stacks import decompose_any
 from imgsvd.gui.deferred import load_modules
 from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.state import GREY, Asked, Choice, Labels, State
 from imgsvd.gui.state.vectors import Vectors
-from imgsvd.picture import Picture
+from imgsvd.view.values import is_matrix, is_table
 
 _PREVIEW_RANK = 64
 _SIDE_WORTH_A_PREVIEW = 600
@@ -215,7 +215,7 @@ class Document(QObject):
     def _take_colors(self, source: Picture) -> bool:
         """Put the source or its grey in the state. False if the grey must first be made."""
 
-        from imgsvd.files.grey import in_grey
+        from imgsvd.view.grey import in_grey
 
         def keep(grey: Picture) -> None:
             self._grey = grey
@@ -257,7 +257,7 @@ def _first_levels(picture: Picture) -> tuple[float, float]:
 
 def _usual_method(picture: Picture) -> str:
     """Grey and many-band data share components. Pages and animations are looked at one by one."""
-    from imgsvd.files.formats.palettes import is_black_and_white
+    from imgsvd.formats.palettes import is_black_and_white
 
     if is_table(picture):
         return PCA.name

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.methods import SVD
+from imgsvd.data.picture import Picture
+from imgsvd.decomposition.methods import SVD
+from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.export.comparison import Comparison, Point, Score
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Job, Lane
-from imgsvd.picture import Picture
 
 if TYPE_CHECKING:
     from imgsvd.export.report import Report
@@ -181,7 +181,7 @@ class Sizes(QObject):
 
         def weigh(job: Job) -> "Report":
             from imgsvd.export.pipeline import prepare
-            from imgsvd.files.formats import ISVD
+            from imgsvd.formats import ISVD
 
             return prepare(shown.picture, target.for_format(ISVD), shown, job.progress).report
 

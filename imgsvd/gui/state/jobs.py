@@ -11,8 +11,8 @@ from weakref import WeakSet
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from imgsvd.base.progress import Cancelled
 from imgsvd.errors import ImgsvdError, explained
-from imgsvd.progress import Cancelled
 
 Value = TypeVar("Value")
 

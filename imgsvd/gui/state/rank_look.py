@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from imgsvd.core.across_frames import frame_pixels
+from imgsvd.decomposition.stacks import frame_pixels
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Job, Lane
 
@@ -36,7 +36,7 @@ class RankLook(QObject):
         frame = self._document.state.asked.frame
 
         def work(job: Job) -> float:
-            from imgsvd.export.look import look
+            from imgsvd.measure.look import look
 
             original = shown.picture.frame(frame)
             return look(

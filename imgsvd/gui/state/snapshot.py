@@ -3,19 +3,19 @@
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 
-from imgsvd.core.across_frames import frame_pixels
-from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.view.packing import Levels
+from imgsvd.base.progress import Progress
+from imgsvd.data.picture import Picture
+from imgsvd.decomposition.protocol import Decomposition
+from imgsvd.decomposition.stacks import frame_pixels
 from imgsvd.export import pipeline
+from imgsvd.export.conversion import stays_a_measurement
 from imgsvd.export.decompositions import Decompositions
 from imgsvd.export.target import Target
-from imgsvd.files.conversion import stays_a_measurement
-from imgsvd.files.formats.record import Format, Holds
-from imgsvd.files.grey import in_grey
+from imgsvd.formats.record import Format, Holds
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.state import GREY
-from imgsvd.picture import Picture
-from imgsvd.progress import Progress
+from imgsvd.view.grey import in_grey
+from imgsvd.view.packing import Levels
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-from imgsvd.core.decomposition import Decomposition
-from imgsvd.core.methods import METHODS, SVD
-from imgsvd.core.view.packing import Levels
-from imgsvd.core.view.values import is_matrix, is_table
-from imgsvd.lazy import lazy
-from imgsvd.picture import Picture
+from imgsvd.base.lazy import lazy
+from imgsvd.data.picture import Picture
+from imgsvd.decomposition.methods import METHODS, SVD
+from imgsvd.decomposition.protocol import Decomposition
+from imgsvd.view.packing import Levels
+from imgsvd.view.values import is_matrix, is_table
 
 if TYPE_CHECKING:
     from imgsvd.export.target import Target

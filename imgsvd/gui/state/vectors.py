@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer
 
-from imgsvd.core.decomposition import Decomposition
+from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.state import State
 

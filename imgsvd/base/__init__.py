@@ -1,0 +1,1 @@
+"""What every layer needs: threads, memory, progress, checks and saving."""

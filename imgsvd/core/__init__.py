@@ -1,1 +1,0 @@
-"""Arrays in, arrays out: solvers, methods, metrics and view rendering. No I/O and no Qt."""

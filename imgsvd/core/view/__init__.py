@@ -1,1 +1,0 @@
-"""Drawing a decomposition at the size of the view."""

@@ -1,0 +1,1 @@
+"""Values with named axes, their kind and their meaning."""

@@ -1,0 +1,1 @@
+"""SVD and PCA of pictures, stacks and tables."""

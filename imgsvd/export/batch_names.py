@@ -1,0 +1,157 @@
+"""Which files a batch reads, and a name of its own for each result."""
+
+import itertools
+import os
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from imgsvd.data.picture import Picture, opaque_value
+from imgsvd.formats import JPEG, PNG, TIFF, Format, format_for
+from imgsvd.formats.reading import identify
+
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+
+
+@dataclass(frozen=True)
+class Input:
+    path: Path
+    name: Path
+    """Where its result goes within the output folder."""
+
+
+@dataclass(frozen=True)
+class Task:
+    source: Path
+    destination: Path
+    if_alpha: Path | None = None
+    """Takes the destination's place if the picture turns out to have alpha or frames."""
+    refusal: str | None = None
+    if_too_large: Path | None = None
+    """A JPEG that takes its place if an opaque picture would have to shrink to fit."""
+    size: int | None = None
+    """Its share of a total."""
+
+    def destinations(self, picture: Picture) -> tuple[Path, Path | None]:
+        """Where this picture goes, and where if it is too large for that."""
+        alpha = picture.alpha
+        is_opaque = alpha is None or alpha.min() >= opaque_value(alpha)
+        may_be_jpeg = is_opaque and not (picture.is_measurement or picture.stack or picture.unread)
+        if_alpha = self.if_alpha if alpha is not None or picture.stack else None
+        return if_alpha or self.destination, self.if_too_large if may_be_jpeg else None
+
+
+def find_inputs(paths: Sequence[Path], output: Path | None = None) -> list[Input]:
+    """The files named, and all that are not hidden in the folders named, each once."""
+    found: dict[str, Input] = {}
+    for path in paths:
+        for each in _walk(path, output) if os.path.isdir(path) else [Input(path, Path(path.name))]:
+            found.setdefault(os.path.abspath(each.path), each)
+    return list(found.values())
+
+
+def _walk(folder: Path, output: Path | None) -> Iterator[Input]:
+    def visible(names: list[str]) -> list[str]:
+        return sorted(n for n in names if not n.startswith(".") and n.lower() not in _CLUTTER)
+
+    skipped = output and _identity(output)
+    unreadable: list[OSError] = []
+    for root, folders, names in os.walk(folder, onerror=unreadable.append):
+        folders[:] = [
+            name
+            for name in visible(folders)
+            if not skipped or _identity(Path(root, name)) != skipped
+        ]
+        for path in (Path(root, name) for name in visible(names)):
+            yield Input(path, path.relative_to(folder))
+    # Listed as inputs, so that each is reported as a failure instead of being missed.
+    yield from (Input(Path(each.filename), Path(Path(each.filename).name)) for each in unreadable)
+
+
+def plan(inputs: Sequence[Input], output: Path, format: Format | None) -> list[Task]:
+    """Name each input's result, so that none replaces an input or another result.
+
+    With no `format` a file keeps its own. If that cannot be written it becomes JPEG or PNG.
+    """
+    extensions = {each: _extensions(each.path, format) for each in inputs}
+    sources = {_identity(each.path) for each in inputs} - {None}
+    # An input that has the name of another's result is left from an earlier run, and is skipped.
+    results = {
+        _identity(output / each.name.parent / f"{stem}{ending}")
+        for each in inputs
+        for stem in itertools.islice(_stems(each.name), 2)
+        for ending in (*extensions[each], *([] if format else JPEG.extensions[:1]))
+        if ending != each.name.suffix and extensions[each]
+    }
+    earlier = results & sources
+    inputs = [each for each in inputs if _identity(each.path) not in earlier]
+    taken: set[str] = set()
+    tasks: dict[Input, Task] = {}
+
+    def claim(each: Input, endings: list[str]) -> list[Path]:
+        for stem in _stems(each.name):
+            paths = [output / each.name.parent / f"{stem}{ending}" for ending in endings]
+            if taken.isdisjoint(map(_as_any_disk_sees_it, paths)):
+                break
+        taken.update(map(_as_any_disk_sees_it, paths))
+        return paths
+
+    # A file that keeps its extension has the first claim on its name.
+    for each in sorted(inputs, key=lambda each: extensions[each] != [each.name.suffix]):
+        if not extensions[each]:
+            tasks[each] = Task(each.path, output / each.name.with_name(f"{each.name.name}.png"))
+            continue
+        paths = claim(each, extensions[each])
+        clash = next((path for path in paths if _identity(path) in sources), None)
+        refusal = (
+            f"{each.path}: {clash} is an input, which is never replaced. Choose another folder."
+        )
+        if_alpha = paths[1] if len(paths) > 1 else None
+        tasks[each] = Task(each.path, paths[0], if_alpha, refusal if clash else None)
+    for each, task in tasks.items():
+        if (
+            not format
+            and len(extensions[each]) == 1
+            and format_for(task.destination) in (PNG, TIFF)
+        ):
+            [spare] = claim(each, [JPEG.extensions[0]])
+            tasks[each] = replace(task, if_too_large=None if _identity(spare) in sources else spare)
+    return [tasks[each] for each in inputs]
+
+
+def _extensions(path: Path, format: Format | None) -> list[str]:
+    """The extensions that the result may get. A file that is no image claims none."""
+    own = identify(path)
+    if own is None:
+        return []
+    format = format or (own if own.is_writable else None)
+    if format is None:
+        return [JPEG.extensions[0], PNG.extensions[0]]
+    return [path.suffix if path.suffix.lower() in format.extensions else format.extensions[0]]
+
+
+def _stems(name: Path) -> Iterator[str]:
+    yield name.stem
+    marked = f"{name.stem}-{name.suffix[1:].lower()}".rstrip("-")
+    yield marked
+    yield from (f"{marked}-{number}" for number in itertools.count(2))
+
+
+def _as_any_disk_sees_it(path: Path) -> str:
+    """Windows and macOS take names that differ in case or accent coding for one file."""
+    return unicodedata.normalize("NFC", str(path)).casefold()
+
+
+def _identity(path: Path) -> object:
+    """What is equal for any two paths to one file, or None if there is no such file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    # Some network drives give every file the number 0.
+    return (
+        (status.st_dev, status.st_ino)
+        if status.st_ino
+        else os.path.normcase(os.path.realpath(path))
+    )

@@ -1,0 +1,171 @@
+"""Turning what should be on the canvas into images. It runs in a worker."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PySide6.QtGui import QImage
+
+from imgsvd.base.arrays import Array, round_like
+from imgsvd.base.progress import Progress
+from imgsvd.data.picture import Picture
+from imgsvd.data.viewport import Viewport
+from imgsvd.decomposition.protocol import Decomposition
+from imgsvd.gui.images import ERROR_SCALE, SIGNED_SCALE, colored, through_map, to_image
+from imgsvd.gui.numbers import round_number_from
+from imgsvd.gui.state.state import View
+from imgsvd.view.display import Display
+from imgsvd.view.packing import Levels
+from imgsvd.view.render import (
+    Renderer,
+    StackRenderer,
+    pixel_errors,
+    pooled_errors,
+    renderer_for,
+)
+from imgsvd.view.values import result_type, stored_values, values_at_rank
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A picture and what has become of it: a rank of its decomposition, or a decoded file."""
+
+    original: Picture
+    levels: Levels
+    result: Decomposition | Picture | None = None
+    rank: int = 0
+    caption: str = ""
+    rival: Picture | None = None
+    """Takes the original's place in comparisons."""
+    rival_caption: str = ""
+    frame: int = 0
+    """Which of a stack's frames `original` is."""
+    placeholder: str = ""
+    """Fills the result's pane until there is a result."""
+    colormap: str | None = None
+    signed_channel: int | None = None
+    """The one channel that the error view shows, with its sign."""
+
+    def result_values(self, rows: slice, columns: slice) -> Array | None:
+        """(channels, h, w)."""
+        if isinstance(self.result, Decomposition):
+            return values_at_rank(self.result, self.rank, self.frame, rows, columns)
+        return None if self.result is None else stored_values(self.result, rows, columns)
+
+
+@dataclass(frozen=True)
+class Request:
+    scene: Scene
+    viewport: Viewport
+    view: View
+    has_room_for_numbers: bool = False
+
+
+@dataclass(frozen=True)
+class Frame:
+    request: Request
+    before: QImage | None
+    after: QImage | None
+    error_limit: float | None = None
+    """The error at the top of the colour scale, if `after` shows the error."""
+    numbers: tuple[Array, Array] | None = None
+    """The values in view of `before` and `after`, if they are to be written in their cells."""
+
+
+class FrameMaker:
+    """Keeps what one frame shares with the next. For one thread at a time."""
+
+    def __init__(self) -> None:
+        self._renderer: Renderer | StackRenderer | None = None
+        self._displays: list[Display] = []
+        self._still: tuple[object, QImage] | None = None
+
+    def make(self, request: Request) -> Frame:
+        return _with_numbers(self._images(request))
+
+    def _images(self, request: Request) -> Frame:
+        scene, viewport, result = request.scene, request.viewport, request.scene.result
+        if result is None or request.view is View.ORIGINAL:
+            return Frame(request, self._still_image(scene.original, viewport, scene), None)
+        before = None
+        if request.view.compares:
+            before = self._still_image(scene.rival or scene.original, viewport, scene)
+        if isinstance(result, Picture):
+            pixels = self._display(result, viewport).original(scene.levels)
+            return Frame(request, before, to_image(through_map(pixels, scene.colormap)))
+        if request.view is View.ERROR:
+            # Sampled pixels have errors of the right size at once; `pooled_frame` refines them.
+            sampled = viewport.sampled()
+            planes = self._renderer_for(result, sampled, scene.frame).planes(scene.rank)
+            original = self._display(scene.original, sampled).planes
+            if (channel := scene.signed_channel) is not None:
+                errors = (
+                    round_like(planes[channel], result_type(scene.original)) - original[channel]
+                )
+            else:
+                errors = np.sqrt(pixel_errors(planes, original, scene.original))
+            return _error_frame(request, result, errors)
+        pixels = self._renderer_for(result, viewport, scene.frame).pixels(scene.rank, scene.levels)
+        pixels = self._display(scene.original, viewport).finished(pixels)
+        return Frame(request, before, to_image(through_map(pixels, scene.colormap)))
+
+    def _renderer_for(
+        self, decomposition: Decomposition, viewport: Viewport, frame: int
+    ) -> Renderer | StackRenderer:
+        last = self._renderer
+        if last is None or last.decomposition is not decomposition or last.viewport != viewport:
+            last = self._renderer = renderer_for(decomposition, viewport)
+        last.frame = frame
+        return last
+
+    def _display(self, picture: Picture, viewport: Viewport) -> Display:
+        for display in self._displays:
+            if display.picture is picture and display.viewport == viewport:
+                return display
+        self._displays = [Display(picture, viewport), *self._displays[:2]]
+        return self._displays[0]
+
+    def _still_image(self, picture: Picture, viewport: Viewport, scene: Scene) -> QImage:
+        key = picture, viewport, scene.levels, scene.colormap
+        if self._still is None or self._still[0] != key:
+            pixels = self._display(picture, viewport).original(scene.levels)
+            self._still = key, to_image(through_map(pixels, scene.colormap))
+        return self._still[1]
+
+
+def _with_numbers(frame: Frame) -> Frame:
+    request, picture = frame.request, frame.request.scene.original
+    if not (request.has_room_for_numbers and picture.channels == 1):
+        return frame
+    down, across = request.viewport.rows, request.viewport.columns
+    rows = slice(down.start, min(down.stop, picture.height))
+    columns = slice(across.start, min(across.stop, picture.width))
+    before = stored_values(request.scene.rival or picture, rows, columns)[0]
+    result = request.scene.result_values(rows, columns)
+    after = before if result is None else result[0]
+    if frame.error_limit is not None:
+        after = after - before if request.scene.signed_channel is not None else abs(after - before)
+    return replace(frame, numbers=(before, after))
+
+
+def pooled_frame(request: Request, progress: Progress) -> Frame:
+    """The error view from every full-size pixel."""
+    result = request.scene.result
+    assert isinstance(result, Decomposition)
+    errors = pooled_errors(
+        result, request.scene.rank, request.viewport, progress, request.scene.frame
+    )
+    return _with_numbers(_error_frame(request, result, np.sqrt(errors)))
+
+
+def _error_frame(request: Request, decomposition: Decomposition, errors: Array) -> Frame:
+    picture = request.scene.original
+    least = 1e-4 * picture.peak if result_type(picture).kind == "f" else 1
+    # Round steps hold the scale still while the rank moves a little.
+    typical = max(3 * decomposition.rms_error(request.scene.rank), least)
+    limit = round_number_from(typical, (1, 2, 3, 4, 6, 10))
+    shares = errors / limit
+    if (alpha := Display(picture, request.viewport.sampled()).alpha) is not None:
+        shares *= alpha > 0
+    if request.scene.signed_channel is not None:
+        return Frame(request, None, colored(shares / 2 + 0.5, SIGNED_SCALE), limit)
+    return Frame(request, None, colored(shares, ERROR_SCALE), limit)

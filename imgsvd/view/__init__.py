@@ -1,0 +1,1 @@
+"""What screens and figures show, without Qt."""

@@ -1,0 +1,59 @@
+"""The numbers behind a few pixels."""
+
+from typing import Any
+
+import numpy as np
+
+from imgsvd.base.arrays import Array, as_planes, round_like
+from imgsvd.data.picture import Picture
+from imgsvd.decomposition.protocol import Decomposition
+from imgsvd.decomposition.stacks import StackDecomposition
+
+_MOST_CELLS = 32
+
+
+def is_matrix(picture: Picture) -> bool:
+    """Whether it is numbers to read, with too few columns to be looked at as a picture."""
+    is_array = picture.origin is None or picture.origin.format == "NPY"
+    return (
+        picture.channels == 1
+        and not picture.stack
+        and picture.width <= _MOST_CELLS
+        and (is_array or picture.height <= _MOST_CELLS)
+    )
+
+
+def is_table(picture: Picture) -> bool:
+    """Whether it is a matrix of many samples, which can be drawn as points."""
+    return is_matrix(picture) and picture.width > 1 and picture.height > max(5, 2 * picture.width)
+
+
+def result_type(picture: Picture) -> np.dtype[Any]:
+    """What results are rounded to. A matrix keeps its decimals."""
+    return np.dtype(float) if is_matrix(picture) else picture.pixels.dtype
+
+
+def stored_values(picture: Picture, rows: slice, columns: slice) -> Array:
+    """(channels, h, w), with NaN where a value is missing."""
+    values = as_planes(picture.pixels[rows, columns]).astype(float)
+    if picture.missing is not None:
+        values[:, picture.missing[0, rows, columns]] = np.nan
+    return values
+
+
+def values_at_rank(
+    decomposition: Decomposition, rank: int, frame: int, rows: slice, columns: slice
+) -> Array:
+    """(channels, h, w), rounded to `result_type`."""
+    picture, side = decomposition.picture, decomposition.layout.patch_side
+    if isinstance(decomposition, StackDecomposition):
+        left, right = decomposition.sides(rank)
+        maps = right.reshape(rank, *picture.pixels.shape)[:, rows, columns]
+        mean = decomposition.channels[0].mean
+        offset = 0 if mean is None else mean.reshape(picture.pixels.shape)[rows, columns]
+        values = as_planes(np.tensordot(left[:, frame], maps, 1) + offset)
+    else:
+        top, start = rows.start % side, columns.start % side
+        whole = slice(rows.start - top, rows.stop), slice(columns.start - start, columns.stop)
+        values = decomposition.planes(rank, *whole)[:, top:, start:]
+    return round_like(values.astype(float), result_type(picture))
