@@ -1,0 +1,98 @@
+"""A chunk's lowest and highest value, and the way to reals of a safe size between them."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from imgsvd.base.arrays import Array
+from imgsvd.codec.chunks.codings import as_unsigned
+from imgsvd.codec.entropy.bits import ByteReader, require
+
+# Floats beyond this power of two, either way, are scaled, so that their squares fit float32.
+_SAFE_EXPONENT = 20
+
+
+@dataclass(frozen=True)
+class Ends:
+    """`low` and `high` have the chunk's type. A real is (value − low) / 2 ** `exponent`."""
+
+    low: Any
+    high: Any
+
+    @staticmethod
+    def of(values: Array) -> "Ends":
+        return Ends(values.min(), values.max())
+
+    def to_bytes(self) -> bytes:
+        return np.array([self.low, self.high], self.dtype.newbyteorder("<")).tobytes()
+
+    @staticmethod
+    def read(reader: ByteReader, dtype: np.dtype[Any]) -> "Ends":
+        ends = np.frombuffer(reader.take(2 * dtype.itemsize), dtype.newbyteorder("<"))
+        require(np.isfinite(ends).all() and ends[0] <= ends[1], "the range is not valid")
+        return Ends(*ends.astype(dtype))
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self.low.dtype)
+
+    @property
+    def is_float(self) -> bool:
+        return self.dtype.kind == "f"
+
+    @property
+    def magnitude(self) -> float:
+        return max(abs(float(self.low)), abs(float(self.high)))
+
+    @property
+    def exponent(self) -> int:
+        exponent = math.frexp(self.magnitude)[1]
+        return exponent if self.is_float and abs(exponent) > _SAFE_EXPONENT else 0
+
+    @property
+    def span(self) -> float:
+        """The real of the highest value."""
+        if self.is_float:
+            return self.scaled(float(self.high)) - self.scaled(float(self.low))
+        return float(int(self.high) - int(self.low))
+
+    def scaled(self, amount: float) -> float:
+        """An amount in the chunk's own units, in those of the reals."""
+        with np.errstate(over="ignore", under="ignore"):
+            return float(np.ldexp(amount, -self.exponent))
+
+    def above_low(self, values: Array) -> Array:
+        """Wrapping subtraction is exact, where a float would lose a small range far from zero."""
+        return as_unsigned(values - self.low)
+
+    def to_reals(self, values: Array, real: DTypeLike) -> Array:
+        reals = np.empty(values.shape, real)
+        if not self.is_float:
+            reals[...] = self.above_low(values)
+        elif self.exponent:
+            scaled = np.ldexp(values, -self.exponent, dtype=np.float64)
+            reals[...] = scaled - self.scaled(float(self.low))
+        else:
+            np.subtract(values, self.low, out=reals, dtype=np.result_type(values, reals))
+        return reals
+
+    def from_reals(self, reals: Array) -> Array:
+        """The nearest values between the ends. Overwrites `reals`."""
+        if self.is_float:
+            with np.errstate(over="ignore"):
+                values = reals + np.float64(self.scaled(float(self.low)))
+                if self.exponent:
+                    np.ldexp(values, self.exponent, out=values)
+            return np.asarray(values.clip(self.low, self.high, out=values), self.dtype)
+        top = reals.dtype.type(self.span)
+        if int(top) > int(self.high) - int(self.low):
+            top = np.nextafter(top, reals.dtype.type(0))
+        np.clip(reals, 0, top, out=reals)
+        values = np.empty(reals.shape, self.dtype)
+        np.rint(reals, out=as_unsigned(values), casting="unsafe")
+        if self.low:
+            values += self.low
+        return values
