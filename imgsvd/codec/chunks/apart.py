@@ -8,7 +8,7 @@ import numpy as np
 
 from imgsvd.base.arrays import Array
 from imgsvd.codec.chunks import packed
-from imgsvd.codec.chunks.codings import Shape, as_unsigned
+from imgsvd.codec.chunks.codings import HAS_APART, Shape, as_unsigned
 from imgsvd.codec.chunks.ends import Ends
 from imgsvd.codec.entropy.bits import ByteReader, block, require
 
@@ -73,7 +73,9 @@ class Apart:
         ends = Ends.of(kept)
         filled = np.where(is_kept, values, ends.low)
         guesses = _guesses(ends.to_reals(filled, np.float64), is_kept)
-        filled[self.marks] = ends.from_reals(guesses[self.marks])
+        stand_ins = np.empty_like(self.values)
+        ends.store(guesses[self.marks], stand_ins)
+        filled[self.marks] = stand_ins
         return filled
 
 
@@ -93,3 +95,8 @@ def _guesses(reals: Array, is_kept: Array) -> Array:
     first = np.argmax(counts > 0, axis=1)[:, None]
     sources = np.maximum.accumulate(np.where(counts, columns, first), axis=1)
     return np.asarray(means + np.take_along_axis(offsets, sources, axis=1))
+
+
+def first_bytes(coding: int, apart: Apart | None) -> bytes:
+    """What a chunk begins with."""
+    return bytes([coding | HAS_APART]) + apart.to_bytes() if apart else bytes([coding])

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from imgsvd.base.arrays import Array
-from imgsvd.codec.chunks import jpeg_ls, packed, webp
+from imgsvd.codec.chunks import jpeg_ls, packed, predicted, webp
 from imgsvd.codec.chunks.apart import Apart
 from imgsvd.codec.chunks.codings import HAS_APART, HAS_TABLE, Coding, Shape
 from imgsvd.codec.chunks.levels import level_type, read_grid
+from imgsvd.codec.chunks.maps import reader as maps
 from imgsvd.codec.chunks.table import read_table
 from imgsvd.codec.entropy.bits import ByteReader, require
 
@@ -31,27 +32,34 @@ def decode(
     number = first & ~(HAS_APART | HAS_TABLE)
     require(number < len(Coding), "a chunk's coding is not known")
     apart = Apart.read(reader, shape, dtype) if first & HAS_APART else None
-    values = _from_levels(reader, Coding(number), bool(first & HAS_TABLE), shape, dtype, frames)
+    chosen = range(shape[0])[frames]
+    if not chosen:
+        return np.empty((0, *shape[1:]), dtype)
+    if number == Coding.MAPS:
+        values = maps.decode(reader, shape, dtype, chosen)
+    else:
+        values = _from_levels(reader, first & ~HAS_APART, shape, dtype, chosen)
     if apart:
         apart.restore(values, frames)
     return values
 
 
 def _from_levels(
-    reader: ByteReader,
-    coding: Coding,
-    has_table: bool,
-    shape: Shape,
-    dtype: np.dtype[Any],
-    frames: slice,
+    reader: ByteReader, first: int, shape: Shape, dtype: np.dtype[Any], frames: range
 ) -> Array:
+    coding = Coding(first & ~HAS_TABLE)
     grid = read_grid(reader, dtype)
-    table = read_table(reader, level_type(grid.top)) if has_table else None
+    table = read_table(reader, level_type(grid.top)) if first & HAS_TABLE else None
     top = grid.top if table is None else len(table) - 1
     stored = level_type(top)
     if coding is Coding.CONSTANT:
-        levels = np.full(shape, min(reader.varint(), top), stored)[frames]
+        levels = np.zeros(shape, stored)
+    elif coding is Coding.PREDICTED:
+        levels = predicted.decode(reader, shape, top, max(frames) + 1)
     else:
-        levels = _WHOLE_DECODERS[coding](reader, shape, stored)[frames]
+        levels = _WHOLE_DECODERS[coding](reader, shape, stored)
+    if frames != range(len(levels)):
+        levels = levels[frames]
+    # JPEG-LS within an error may overshoot.
     levels = levels.clip(stored.type(0), stored.type(top))
     return grid.values(levels if table is None else table[levels])

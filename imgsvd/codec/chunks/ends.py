@@ -1,7 +1,9 @@
 """A chunk's lowest and highest value, and the way to reals of a safe size between them."""
 
 import math
+import sys
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from imgsvd.base.arrays import Array
 from imgsvd.codec.chunks.codings import as_unsigned
 from imgsvd.codec.entropy.bits import ByteReader, require
 
-# Floats beyond this power of two, either way, are scaled, so that their squares fit float32.
+# Spans beyond this power of two, either way, are scaled, so that their squares fit float32.
 _SAFE_EXPONENT = 20
 
 
@@ -47,17 +49,18 @@ class Ends:
     def magnitude(self) -> float:
         return max(abs(float(self.low)), abs(float(self.high)))
 
-    @property
+    @cached_property
     def exponent(self) -> int:
-        exponent = math.frexp(self.magnitude)[1]
-        return exponent if self.is_float and abs(exponent) > _SAFE_EXPONENT else 0
+        width = self.high.item() - self.low.item()
+        exponent = math.frexp(min(width, sys.float_info.max))[1]
+        return exponent if abs(exponent) > _SAFE_EXPONENT else 0
 
-    @property
+    @cached_property
     def span(self) -> float:
         """The real of the highest value."""
         if self.is_float:
             return self.scaled(float(self.high)) - self.scaled(float(self.low))
-        return float(int(self.high) - int(self.low))
+        return self.scaled(float(int(self.high) - int(self.low)))
 
     def scaled(self, amount: float) -> float:
         """An amount in the chunk's own units, in those of the reals."""
@@ -71,28 +74,38 @@ class Ends:
     def to_reals(self, values: Array, real: DTypeLike) -> Array:
         reals = np.empty(values.shape, real)
         if not self.is_float:
-            reals[...] = self.above_low(values)
+            reals[...] = self.above_low(values) if self.low else values
+            if self.exponent:
+                reals *= self.scaled(1)
         elif self.exponent:
-            scaled = np.ldexp(values, -self.exponent, dtype=np.float64)
+            scaled = np.ldexp(values.astype(np.float64), -self.exponent)
             reals[...] = scaled - self.scaled(float(self.low))
         else:
             np.subtract(values, self.low, out=reals, dtype=np.result_type(values, reals))
         return reals
 
-    def from_reals(self, reals: Array) -> Array:
-        """The nearest values between the ends. Overwrites `reals`."""
-        if self.is_float:
-            with np.errstate(over="ignore"):
-                values = reals + np.float64(self.scaled(float(self.low)))
-                if self.exponent:
-                    np.ldexp(values, self.exponent, out=values)
-            return np.asarray(values.clip(self.low, self.high, out=values), self.dtype)
-        top = reals.dtype.type(self.span)
-        if int(top) > int(self.high) - int(self.low):
-            top = np.nextafter(top, reals.dtype.type(0))
-        np.clip(reals, 0, top, out=reals)
-        values = np.empty(reals.shape, self.dtype)
-        np.rint(reals, out=as_unsigned(values), casting="unsafe")
+    def store(self, reals: Array, out: Array) -> None:
+        """Put the nearest values between the ends in `out`. Overwrites `reals`."""
+        with np.errstate(over="ignore"):
+            if self.is_float:
+                self._store_floats(reals, out)
+            else:
+                self._store_integers(reals, out)
+
+    def _store_floats(self, reals: Array, out: Array) -> None:
+        values = reals + np.float64(self.scaled(float(self.low)))
+        if self.exponent:
+            np.ldexp(values, self.exponent, out=values)
+        out[...] = values.clip(self.low, self.high, out=values)
+
+    def _store_integers(self, reals: Array, out: Array) -> None:
+        if self.exponent:
+            reals *= 2.0**self.exponent
+        zero, width = reals.dtype.type(0), int(self.high) - int(self.low)
+        top = reals.dtype.type(width)
+        if int(top) > width:
+            top = np.nextafter(top, zero)
+        reals.clip(zero, top, out=reals)
+        as_unsigned(out)[...] = np.rint(reals, out=reals)
         if self.low:
-            values += self.low
-        return values
+            out += self.low

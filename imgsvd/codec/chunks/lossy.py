@@ -1,25 +1,28 @@
-"""All chunks of a stack at one step, for a target of error or size."""
+"""All chunks of a stack at one step, and the step that meets a target of error or size."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-
-import numpy as np
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from imgsvd.base.arrays import Array
-from imgsvd.base.parallel import in_threads
-from imgsvd.codec.chunks.bounded import encode_within
-from imgsvd.codec.chunks.decoder import decode
+from imgsvd.base.parallel import in_threads, single_threaded_blas
+from imgsvd.codec.chunks.levels import rounding_of
+from imgsvd.codec.chunks.stepped import FINEST_WHOLE_STEP, Coded, SteppedChunk
 
+Result = TypeVar("Result")
 
-@dataclass(frozen=True)
-class Coded:
-    data: bytes
-    decoded: Callable[[], Array]
+_MOST_HELD_VALUES = 1 << 25
+_MOST_PREPARATIONS = 5
+_MOST_TRIALS = 12
+# The real error is to be at most the target, and at least this share of it: 0.1 dB less.
+_LEAST_SHARE = 0.978
+_AIMED_SHARE = 0.989
 
 
 class LossyChunks:
+    """`across_frames` forces or forbids PCA across the frames. Steps are in the data's units."""
+
     def __init__(
         self,
         chunks: Sequence[Array],
@@ -28,23 +31,141 @@ class LossyChunks:
         across_frames: bool | None = None,
         checkpoint: Callable[[], None] = lambda: None,
     ) -> None:
-        self._chunks, self._apart, self._checkpoint = chunks, apart, checkpoint
-        self._count = sum(chunk.size for chunk in chunks)
-        ends = (np.abs(chunk[np.isfinite(chunk)].astype(float)).max(initial=0) for chunk in chunks)
-        self.coarsest_step = 4 * float(max(ends)) or 1.0
-        self.finest_step = self.coarsest_step / 2**26
+        self._checkpoint = checkpoint
+        is_held = sum(chunk.size for chunk in chunks) <= _MOST_HELD_VALUES
 
-    def step_for_error(self, total_squared_error: float) -> float:
-        return math.sqrt(12 * total_squared_error / self._count)
+        def analysed(index: int) -> SteppedChunk:
+            checkpoint()
+            return SteppedChunk(chunks[index], apart[index], across_frames, is_held)
 
-    def step_for_size(self, total_bytes: float) -> float:
-        return self.coarsest_step / 16 / 2.0 ** min(8 * total_bytes / self._count, 22)
+        with single_threaded_blas():
+            self._chunks = in_threads(analysed, range(len(chunks)))
+        self._count = sum(chunk.count for chunk in self._chunks)
+        self._varied = [chunk for chunk in self._chunks if chunk.ends.span > 0]
+        # Errors are summed in units of this power of two, since their squares might overflow.
+        self._exponent = max((chunk.ends.exponent for chunk in self._varied), default=0)
+        self.finest_step = min(map(_finest_step, self._varied), default=1.0)
+        self.coarsest_step = max(map(_coarsest_step, self._varied), default=1.0)
 
     def at(self, step: float) -> list[Coded]:
-        def coded(index: int) -> Coded:
-            self._checkpoint()
-            chunk = self._chunks[index]
-            data = encode_within(chunk, step / 2, self._apart[index])
-            return Coded(data, partial(decode, data, chunk.shape, chunk.dtype))
+        return self._for_each(lambda chunk: chunk.at(step), self._chunks)
 
-        return in_threads(coded, range(len(self._chunks)))
+    def step_for_size(self, total_bytes: float) -> float:
+        """A guess, to be refined with `at`."""
+
+        def excess(step: float) -> float:
+            return total_bytes - sum(chunk.likely_bytes(step) for chunk in self._varied)
+
+        return self._prepared_root(excess)
+
+    def step_for_error(self, total_squared_error: float) -> float:
+        """A step whose real error, in the values not apart, is at most that and close to it."""
+        return self.step_for_rms(math.sqrt(total_squared_error / max(self._count, 1)))
+
+    def step_for_rms(self, root_mean_square: float) -> float:
+        """As `step_for_error`, also for values whose squares no float can hold."""
+        if not self._varied or root_mean_square <= 0:
+            return self.finest_step
+        if root_mean_square >= self.coarsest_step:
+            return self.coarsest_step
+        target = math.ldexp(root_mean_square, -self._exponent) ** 2 * self._count
+        aim = _AIMED_SHARE * target
+        step = self._prepared_root(lambda step: self._likely_error(step) - aim)
+        quick = self._summed(self._for_each(lambda chunk: chunk.quick_error(step), self._varied))
+        if not _LEAST_SHARE * target <= quick <= target:
+            step = self._corrected(step, quick, aim)
+        return self._verified(step, target)
+
+    def _verified(self, step: float, target: float) -> float:
+        """Decode and measure. The last trial is kept, so `at` need not repeat it."""
+        good, bad = self.finest_step, math.inf
+        for _ in range(_MOST_TRIALS):
+            error = self._real_error(step)
+            if error > target:
+                bad = step
+            elif error >= _LEAST_SHARE * target or step == self.coarsest_step:
+                return step
+            else:
+                good = step
+            if bad < 1.002 * good:
+                break
+            step = self._corrected(step, error, _AIMED_SHARE * target)
+            if not 1.001 * good < step < bad / 1.001:
+                step = math.sqrt(good) * math.sqrt(bad) if bad < math.inf else 2 * good
+                step = min(step, self.coarsest_step)
+        return good
+
+    def _corrected(self, step: float, error: float, aim: float) -> float:
+        """The step for `aim`, if the guesses are off everywhere as they are at this step."""
+        if not error:
+            return min(2 * step, self.coarsest_step)
+        likely_aim = aim / error * self._likely_error(step)
+        return self._root(lambda step: self._likely_error(step) - likely_aim, step)
+
+    def _real_error(self, step: float) -> float:
+        return self._summed(self._for_each(lambda chunk: chunk.real_error(step), self._varied))
+
+    def _likely_error(self, step: float) -> float:
+        return self._summed(chunk.likely_error(step) for chunk in self._varied)
+
+    def _summed(self, errors: Iterable[float]) -> float:
+        pairs = zip(errors, self._varied, strict=True)
+        return sum(
+            math.ldexp(error, 2 * (chunk.ends.exponent - self._exponent)) for error, chunk in pairs
+        )
+
+    def _prepared_root(self, excess: Callable[[float], float]) -> float:
+        """Guesses improve once the chunks are transformed for a step near the answer."""
+        step = self._root(excess, self.coarsest_step / 2**16)
+        for _ in range(_MOST_PREPARATIONS):
+            if all(chunk.is_prepared_for(step) for chunk in self._varied):
+                break
+            self._for_each(lambda chunk, step=step: chunk.prepare(step), self._varied)  # type: ignore[misc]
+            step = self._root(excess, step)
+        return step
+
+    def _root(self, excess: Callable[[float], float], start: float) -> float:
+        """The step at which a rising function is zero, or the nearer end of the steps."""
+        self._checkpoint()
+        step = max(start, self.finest_step)
+        value = excess(step)
+        factor = 1.1
+        while True:
+            other = step / factor if value > 0 else step * factor
+            other = min(max(other, self.finest_step), self.coarsest_step)
+            if other == step:
+                return step
+            other_value = excess(other)
+            if (other_value > 0) != (value > 0):
+                break
+            step, value, factor = other, other_value, min(factor * factor, 1e6)
+        while not 0.9 < other / step < 1 / 0.9:
+            middle = math.sqrt(step) * math.sqrt(other)
+            middle_value = excess(middle)
+            if (middle_value > 0) == (value > 0):
+                step, value = middle, middle_value
+            else:
+                other, other_value = middle, middle_value
+        return step + (other - step) * (value / (value - other_value))
+
+    def _for_each(
+        self, work: Callable[[SteppedChunk], Result], chunks: list[SteppedChunk]
+    ) -> list[Result]:
+        def checked(chunk: SteppedChunk) -> Result:
+            self._checkpoint()
+            return work(chunk)
+
+        with single_threaded_blas():
+            return in_threads(checked, chunks)
+
+
+def _finest_step(chunk: SteppedChunk) -> float:
+    if chunk.ends.is_float:
+        return max(rounding_of(chunk.ends) / 4, sys.float_info.min)
+    return FINEST_WHOLE_STEP / 2
+
+
+def _coarsest_step(chunk: SteppedChunk) -> float:
+    """One at which little but the chunk's mean is left."""
+    width = float(chunk.ends.high.item() - chunk.ends.low.item())
+    return min(max(width * math.sqrt(chunk.size) / 8, width, sys.float_info.min), sys.float_info.max)

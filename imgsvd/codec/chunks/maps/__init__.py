@@ -1,0 +1,1 @@
+"""The maps coding: frames as sums of weighted maps, and the maps as lapped cosines."""

@@ -1,0 +1,169 @@
+"""One chunk at any step, for a target of error or size."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from imgsvd.base.arrays import Array
+from imgsvd.base.parallel import strips
+from imgsvd.codec.chunks.apart import Apart, first_bytes
+from imgsvd.codec.chunks.bounded import encode_within
+from imgsvd.codec.chunks.codings import Coding
+from imgsvd.codec.chunks.decoder import decode
+from imgsvd.codec.chunks.ends import Ends
+from imgsvd.codec.chunks.maps import layout
+from imgsvd.codec.chunks.maps.analysis import Analysis, Coefficients, finest_share, storable_share
+from imgsvd.codec.chunks.maps.writer import Quantised
+
+# A basis and its blocks serve the steps within this factor of the one they were chosen for.
+_REUSE = 1.35
+# The error of a coefficient that is coded, in squared steps.
+_CODED_ERROR = 0.09
+_STRIP_VALUES = 1 << 17
+# Below this step, integers cost more as maps than without any loss.
+FINEST_WHOLE_STEP = 0.75
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A chunk's bytes, and the way to what `decode` makes of them."""
+
+    data: bytes
+    decoded: Callable[[], Array]
+
+
+@dataclass
+class _Trial:
+    share: float
+    quantised: Quantised
+    decoded: Array | None = None
+
+
+class SteppedChunk:
+    """Steps are in the data's own units, and errors are squares of `ends`' reals.
+
+    A chunk that `is_held` keeps its floats and its last trial, which is quicker but takes memory.
+    """
+
+    def __init__(
+        self, values: Array, marks: Array | None, across_frames: bool | None, is_held: bool
+    ) -> None:
+        self._source, self._marks, self._is_held = values, marks, is_held
+        self._apart = Apart.of(values, marks)
+        self._values = self._apart.filled(values) if self._apart else values
+        self.ends = Ends.of(self._values)
+        self.size = values.size
+        self.count = values.size - (len(self._apart.values) if self._apart else 0)
+        self._analysis = Analysis(self._values, self.ends, across_frames)
+        self._has_maps = self.ends.span > 0 and layout.holds(values.shape)
+        self._variances = np.full(1, self.ends.span**2 / 12)
+        self._coefficients: Coefficients | None = None
+        self._trial: _Trial | None = None
+        if self._has_maps:
+            self._variances = self._analysis.variances()
+            self._release()
+
+    def _release(self) -> None:
+        if not self._is_held:
+            self._analysis.release()
+
+    def _share(self, step: float) -> float | None:
+        """The step as maps store it, or None if the values are to be rounded to a grid."""
+        if not self._has_maps or (not self.ends.is_float and step < FINEST_WHOLE_STEP):
+            return None
+        share = storable_share(self.ends.scaled(step) / self.ends.span)
+        return share if share >= finest_share(self.size) else None
+
+    def _real_step(self, step: float) -> float:
+        return max(min(self.ends.scaled(step), layout.COARSEST_SHARE * self.ends.span), 1e-150)
+
+    def is_prepared_for(self, step: float) -> bool:
+        share = self._share(step)
+        if share is None or self._coefficients is None:
+            return share is None
+        return 1 / _REUSE < share / self._coefficients.layout.share < _REUSE
+
+    def prepare(self, step: float) -> None:
+        share = self._share(step)
+        if share and not self.is_prepared_for(step):
+            self._trial = self._coefficients = None
+            self._coefficients = self._analysis.coefficients(share)
+            self._release()
+
+    def likely_error(self, step: float) -> float:
+        real_step = self._real_step(step)
+        if self._coefficients and self._share(step):
+            return self._once_rounded(self._coefficients.likely_error(real_step))
+        variance = np.minimum(self._variances, _CODED_ERROR * real_step**2).mean()
+        return self._once_rounded(float(variance) * self.size)
+
+    def likely_bytes(self, step: float) -> float:
+        real_step = self._real_step(step)
+        if self._coefficients and self._share(step):
+            return self._coefficients.likely_bits(real_step) / 8
+        ratios = np.maximum(self._variances / (_CODED_ERROR * real_step**2), 1)
+        return float(np.log2(ratios).mean()) * self.size / 16
+
+    def quick_error(self, step: float) -> float:
+        """From the coefficients as they are really rounded, without decoding them."""
+        trial = self._tried(step)
+        if trial is None:
+            return self.likely_error(step)
+        return self._once_rounded(trial.quantised.squared_error)
+
+    def real_error(self, step: float) -> float:
+        trial = self._tried(step)
+        decoded = self._decoded(trial) if trial else self.at(step).decoded()
+        real = np.float64 if trial is None else trial.quantised.model.layout.real
+        total = 0.0
+        for part in strips(len(decoded), _STRIP_VALUES // decoded[0].size):
+            values = decoded[part]
+            if self._apart:
+                values = np.where(self._apart.marks[part], self._values[part], values)
+            errors = self.ends.to_reals(values, real)
+            errors -= self.ends.to_reals(self._values[part], real)
+            total += float(np.vdot(errors, errors))
+        return total
+
+    def at(self, step: float) -> Coded:
+        trial = self._tried(step)
+        if trial is None:
+            data = encode_within(self._source, step / 2, self._marks)
+        else:
+            data = first_bytes(Coding.MAPS, self._apart) + trial.quantised.to_bytes()
+        if trial and self._is_held:
+            return Coded(data, partial(self._decoded, trial))
+        return Coded(data, partial(decode, data, self._source.shape, self._source.dtype))
+
+    def _tried(self, step: float) -> _Trial | None:
+        share = self._share(step)
+        if share is None:
+            return None
+        if self._trial and self._trial.share == share:
+            return self._trial
+        self.prepare(step)
+        assert self._coefficients
+        trial = _Trial(share, Quantised(self._coefficients, share))
+        self._trial = trial if self._is_held else None
+        return trial
+
+    def _decoded(self, trial: _Trial) -> Array:
+        if trial.decoded is None:
+            decoded = trial.quantised.model.values(range(len(self._values)))
+            if self._apart:
+                self._apart.restore(decoded)
+            trial.decoded = decoded
+        return trial.decoded
+
+    def _once_rounded(self, squared_error: float) -> float:
+        """What is left of a normal error after rounding to integers, in the values not apart."""
+        variance = squared_error / self.size
+        if self.ends.is_float or self.ends.exponent or not variance:
+            return variance * self.count
+        if variance > 0.5:
+            return (variance + 1 / 12) * self.count
+        tails = (math.erfc((level - 0.5) / math.sqrt(2 * variance)) for level in (1, 2, 3))
+        return sum(gain * tail for gain, tail in zip((1, 3, 5), tails, strict=True)) * self.count
