@@ -30,6 +30,7 @@ _CLEAR_LEAD = 0.7
 _FEW_BITS = 1.0
 # At best, a thorough packer takes this share of what a quick one does.
 _THOROUGH_GAIN = 0.7
+_NOISY_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -125,11 +126,14 @@ def _hold(contest: _Contest, values: Array, ends: Ends, error: float, levels: _L
 
     filters, quick_size = _best_filters(levels.numbers)
     repeats = _THOROUGH_GAIN * quick_size < min(contest.size, standard_size)
+    # On noise, a thorough search takes long and finds nothing.
+    is_noisy = quick_size > _NOISY_SHARE * levels.numbers.nbytes
     if repeats:
-        encode = partial(packed.encode, filters=filters, effort=packed.THOROUGH)
+        effort = packed.QUICK if is_noisy else packed.THOROUGH
+        encode = partial(packed.encode, filters=filters, effort=effort)
         entries.append(_Entry(Coding.PACKED, levels, encode))
     if webp.holds(shape, level_type) and (repeats or (shape[3] == 3 and not is_settled)):
-        entries.append(_Entry(Coding.WEBP, levels, webp.encode))
+        entries.append(_Entry(Coding.WEBP, levels, partial(webp.encode, is_thorough=not is_noisy)))
     contest.enter_promising(entries)
 
 

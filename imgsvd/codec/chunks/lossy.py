@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from imgsvd.base.arrays import Array
@@ -14,6 +15,8 @@ Result = TypeVar("Result")
 
 _MOST_HELD_VALUES = 1 << 25
 _MOST_PREPARATIONS = 5
+# Which maps are dropped depends on the step, so they are chosen for one within this factor.
+_NEAR = 1.12
 _MOST_TRIALS = 12
 # The real error is to be at most the target, and at least this share of it: 0.1 dB less.
 _LEAST_SHARE = 0.978
@@ -54,7 +57,7 @@ class LossyChunks:
         """A guess, to be refined with `at`."""
 
         def excess(step: float) -> float:
-            return total_bytes - sum(chunk.likely_bytes(step) for chunk in self._varied)
+            return total_bytes - sum(chunk.rough_bytes(step) for chunk in self._varied)
 
         return self._prepared_root(excess)
 
@@ -70,7 +73,8 @@ class LossyChunks:
             return self.coarsest_step
         target = math.ldexp(root_mean_square, -self._exponent) ** 2 * self._count
         aim = _AIMED_SHARE * target
-        step = self._prepared_root(lambda step: self._likely_error(step) - aim)
+        step = self._prepared_root(lambda step: self._rough_error(step) - aim)
+        step = self._root(lambda step: self._likely_error(step) - aim, step)
         quick = self._summed(self._for_each(lambda chunk: chunk.quick_error(step), self._varied))
         if not _LEAST_SHARE * target <= quick <= target:
             step = self._corrected(step, quick, aim)
@@ -93,6 +97,9 @@ class LossyChunks:
             if not 1.001 * good < step < bad / 1.001:
                 step = math.sqrt(good) * math.sqrt(bad) if bad < math.inf else 2 * good
                 step = min(step, self.coarsest_step)
+        # A basis that was chosen anew on the way may have changed the error at that step.
+        while good > self.finest_step and self._real_error(good) > target:
+            good = max(good / _NEAR, self.finest_step)
         return good
 
     def _corrected(self, step: float, error: float, aim: float) -> float:
@@ -104,6 +111,9 @@ class LossyChunks:
 
     def _real_error(self, step: float) -> float:
         return self._summed(self._for_each(lambda chunk: chunk.real_error(step), self._varied))
+
+    def _rough_error(self, step: float) -> float:
+        return self._summed(chunk.rough_error(step) for chunk in self._varied)
 
     def _likely_error(self, step: float) -> float:
         return self._summed(chunk.likely_error(step) for chunk in self._varied)
@@ -118,9 +128,9 @@ class LossyChunks:
         """Guesses improve once the chunks are transformed for a step near the answer."""
         step = self._root(excess, self.coarsest_step / 2**16)
         for _ in range(_MOST_PREPARATIONS):
-            if all(chunk.is_prepared_for(step) for chunk in self._varied):
+            if all(chunk.is_prepared_for(step, _NEAR) for chunk in self._varied):
                 break
-            self._for_each(lambda chunk, step=step: chunk.prepare(step), self._varied)  # type: ignore[misc]
+            self._for_each(partial(SteppedChunk.prepare, step=step, reach=_NEAR), self._varied)
             step = self._root(excess, step)
         return step
 

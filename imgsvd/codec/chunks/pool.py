@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from imgsvd.base.arrays import Array
+from imgsvd.codec.chunks.sequences import read_sequence, write_sequence
 from imgsvd.codec.entropy.bits import BitReader, BitWriter, require
 from imgsvd.codec.entropy.streams import read_stream, write_stream
 
@@ -60,7 +61,8 @@ class PoolWriter:
         for context in range(1, last + 1):
             numbers = np.concatenate(self._parts.get(context, [[]]), axis=None)
             bits.number(len(numbers))
-            write_stream(bits, numbers)
+            if len(numbers):
+                write_sequence(bits, numbers)
 
 
 class PoolReader:
@@ -71,7 +73,7 @@ class PoolReader:
         for context in range(1, bits.number(GRADES - 1) + 1):
             if count := bits.number(most):
                 most -= count
-                self._streams[context] = read_stream(bits, count)
+                self._streams[context] = read_sequence(bits, count)
 
     def take(self, contexts: Array, rows: int = 1) -> Array:
         order, runs = _by_context(contexts)

@@ -18,6 +18,7 @@ _LEAST_CHUNK_VALUES = 180_000
 _WORTH_THREADS = 2_000_000
 _LEAST_TILES = 64
 _SHORTEST_SIDE = 64
+_VIDEO_PIXELS = 6000
 
 
 def chunk_shape(shape: Sequence[int], dtype: DTypeLike) -> tuple[int, int, int]:
@@ -30,6 +31,9 @@ def chunk_shape(shape: Sequence[int], dtype: DTypeLike) -> tuple[int, int, int]:
     depth = run * samples
 
     pixels = min(_CHUNK_VALUES, _CHUNK_BYTES // np.dtype(dtype).itemsize) // depth
+    if np.dtype(dtype).itemsize == 1 and run >= _MOVIE_RUN:
+        # This is usually video, where each part of the scene changes in its own way.
+        pixels = min(pixels, _VIDEO_PIXELS)
     if not is_small:
         # A region is read quickly only if it is a small share of the tiles.
         share = height * width // _LEAST_TILES

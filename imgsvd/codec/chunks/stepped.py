@@ -19,9 +19,10 @@ from imgsvd.codec.chunks.maps.analysis import Analysis, Coefficients, finest_sha
 from imgsvd.codec.chunks.maps.writer import Quantised
 
 # A basis and its blocks serve the steps within this factor of the one they were chosen for.
-_REUSE = 1.35
+_REUSE = 1.4
 # The error of a coefficient that is coded, in squared steps.
 _CODED_ERROR = 0.09
+_LEAST_BITS = 400
 _STRIP_VALUES = 1 << 17
 # Below this step, integers cost more as maps than without any loss.
 FINEST_WHOLE_STEP = 0.75
@@ -62,6 +63,7 @@ class SteppedChunk:
         self._variances = np.full(1, self.ends.span**2 / 12)
         self._coefficients: Coefficients | None = None
         self._trial: _Trial | None = None
+        self._error_gain = self._bits_gain = 1.0
         if self._has_maps:
             self._variances = self._analysis.variances()
             self._release()
@@ -80,32 +82,45 @@ class SteppedChunk:
     def _real_step(self, step: float) -> float:
         return max(min(self.ends.scaled(step), layout.COARSEST_SHARE * self.ends.span), 1e-150)
 
-    def is_prepared_for(self, step: float) -> bool:
+    def is_prepared_for(self, step: float, reach: float) -> bool:
+        """Whether the basis and the blocks were chosen for a step within that factor."""
         share = self._share(step)
         if share is None or self._coefficients is None:
             return share is None
-        return 1 / _REUSE < share / self._coefficients.layout.share < _REUSE
+        return 1 / reach < share / self._coefficients.layout.share < reach
 
-    def prepare(self, step: float) -> None:
+    def prepare(self, step: float, reach: float) -> None:
         share = self._share(step)
-        if share and not self.is_prepared_for(step):
-            self._trial = self._coefficients = None
-            self._coefficients = self._analysis.coefficients(share)
-            self._release()
+        if not share or self.is_prepared_for(step, reach):
+            return
+        self._trial = self._coefficients = None
+        self._coefficients = coefficients = self._analysis.coefficients(share)
+        self._release()
+        real_step = coefficients.layout.step
+        self._error_gain = coefficients.likely_error(real_step) / self._plain_error(real_step)
+        self._bits_gain = coefficients.likely_bits(real_step) / self._plain_bits(real_step)
+
+    def _plain_error(self, real_step: float) -> float:
+        """What it would be if the maps were noise."""
+        variances = np.minimum(self._variances, _CODED_ERROR * real_step**2)
+        return float(variances.mean()) * self.size + 1e-9 * real_step**2
+
+    def _plain_bits(self, real_step: float) -> float:
+        ratios = self._variances / (_CODED_ERROR * real_step**2)
+        return float(np.log2(1 + ratios**2).mean()) * self.size / 4 + _LEAST_BITS
+
+    def rough_error(self, step: float) -> float:
+        """With a basis that suits the step. The guess improves with each `prepare`."""
+        return self._once_rounded(self._error_gain * self._plain_error(self._real_step(step)))
+
+    def rough_bytes(self, step: float) -> float:
+        return self._bits_gain * self._plain_bits(self._real_step(step)) / 8
 
     def likely_error(self, step: float) -> float:
-        real_step = self._real_step(step)
+        """With the basis as it was prepared."""
         if self._coefficients and self._share(step):
-            return self._once_rounded(self._coefficients.likely_error(real_step))
-        variance = np.minimum(self._variances, _CODED_ERROR * real_step**2).mean()
-        return self._once_rounded(float(variance) * self.size)
-
-    def likely_bytes(self, step: float) -> float:
-        real_step = self._real_step(step)
-        if self._coefficients and self._share(step):
-            return self._coefficients.likely_bits(real_step) / 8
-        ratios = np.maximum(self._variances / (_CODED_ERROR * real_step**2), 1)
-        return float(np.log2(ratios).mean()) * self.size / 16
+            return self._once_rounded(self._coefficients.likely_error(self._real_step(step)))
+        return self.rough_error(step)
 
     def quick_error(self, step: float) -> float:
         """From the coefficients as they are really rounded, without decoding them."""
@@ -144,7 +159,7 @@ class SteppedChunk:
             return None
         if self._trial and self._trial.share == share:
             return self._trial
-        self.prepare(step)
+        self.prepare(step, _REUSE)
         assert self._coefficients
         trial = _Trial(share, Quantised(self._coefficients, share))
         self._trial = trial if self._is_held else None

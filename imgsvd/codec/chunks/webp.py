@@ -12,7 +12,8 @@ from imgsvd.codec.entropy.bits import ByteReader, require
 
 _LONGEST_SIDE = 16383
 _HEADER_BYTES = 25
-_METHOD, _EFFORT = 2, 25
+# libwebp's method and effort. A longer search pays only where the picture repeats itself.
+_QUICK, _THOROUGH = (2, 25), (4, 75)
 
 
 def holds(shape: Shape, dtype: np.dtype[Any]) -> bool:
@@ -21,10 +22,11 @@ def holds(shape: Shape, dtype: np.dtype[Any]) -> bool:
     return fits and dtype.itemsize == 1 and samples in (1, 3)
 
 
-def encode(levels: Array) -> bytes:
+def encode(levels: Array, is_thorough: bool) -> bytes:
+    method, effort = _THOROUGH if is_thorough else _QUICK
     rows = levels.reshape(-1, *levels.shape[2:])
     colours = np.ascontiguousarray(np.broadcast_to(rows, (*rows.shape[:2], 3)))
-    file = imagecodecs.webp_encode(colours, _EFFORT, lossless=True, method=_METHOD)
+    file = imagecodecs.webp_encode(colours, effort, lossless=True, method=method)
     return bytes(file[_HEADER_BYTES:])
 
 

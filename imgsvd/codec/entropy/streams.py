@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from imgsvd.base.arrays import Array
-from imgsvd.codec.entropy.bits import BitReader, BitWriter, require
+from imgsvd.codec.entropy.bits import BitReader, BitWriter, gaps_between, require
 
 LARGEST = 2**30 - 1
 _LEVELS = 24
@@ -31,16 +31,18 @@ def write_subset(bits: BitWriter, members: Array) -> None:
     bits.field(count, total.bit_length())
     if count in (0, total):
         return
-    places = np.flatnonzero(members if 2 * count <= total else ~members)
+    places = (members if 2 * count <= total else ~members).nonzero()[0]
     divisor, width, short = _golomb(total, len(places))
-    gaps = np.diff(places, prepend=-1) - 1
+    gaps = gaps_between(places)
     quotients = gaps // divisor
     bits.unary(quotients)
-    if divisor > 1:
-        remainders = gaps - quotients * divisor
+    remainders = gaps - quotients * divisor
+    if divisor == short:
+        bits.fields(remainders, width)
+    else:
         is_long = remainders >= short
-        bits.fields(np.where(is_long, remainders + short >> 1, remainders), width)
-        bits.fields(remainders[is_long] + short, 1)
+        bits.fields(np.minimum(remainders + short >> 1, remainders), width)
+        bits.fields(remainders.compress(is_long) + short, 1)
 
 
 def read_subset(bits: BitReader, total: int) -> Array:
@@ -54,16 +56,17 @@ def read_subset(bits: BitReader, total: int) -> Array:
     gaps = bits.unary(marked)
     if divisor > 1:
         remainders = bits.fields(marked, width)
-        long = np.flatnonzero(remainders >= short)
-        remainders[long] = 2 * remainders[long] - short + bits.bits(len(long))
+        if divisor != short:
+            long = (remainders >= short).nonzero()[0]
+            remainders[long] = 2 * remainders[long] - short + bits.bits(len(long))
         gaps = gaps * divisor + remainders
-    places: Array = np.cumsum(gaps + 1) - 1
+    places: Array = (gaps + 1).cumsum() - 1
     require(places[-1] < total, "a gap is too long")
     if marked == count:
         return places
     members = np.ones(total, bool)
     members[places] = False
-    return np.flatnonzero(members)
+    return members.nonzero()[0]
 
 
 def write_stream(bits: BitWriter, numbers: Array) -> None:
@@ -75,7 +78,7 @@ def write_stream(bits: BitWriter, numbers: Array) -> None:
     numbers = numbers.compress(is_nonzero).astype(np.int32)
     if not len(numbers):
         return
-    bits.fields(numbers < 0, 1)
+    bits.bits(numbers < 0)
     rest = np.abs(numbers) - 1
     # The low bits of large numbers are noise. The quartile ignores a few huge ones.
     sample = np.sort(rest[:: len(rest) // 500 + 1])
@@ -89,10 +92,7 @@ def write_stream(bits: BitWriter, numbers: Array) -> None:
         is_higher = rest > 0
         write_subset(bits, is_higher)
         rest = rest.compress(is_higher) - 1
-    lengths = np.frexp(rest + 1)[1] - 1
-    bits.unary(lengths)
-    for bit in range(lengths.max(initial=0)):
-        bits.fields(rest[lengths > bit] + 1 >> bit, 1)
+    bits.long_numbers(rest)
 
 
 def _read_nonzero(bits: BitReader, count: int) -> Array:
@@ -109,13 +109,7 @@ def _read_nonzero(bits: BitReader, count: int) -> Array:
         rising = rising[read_subset(bits, len(rising))]
         high[rising] = level + 1
     if len(rising):
-        lengths = bits.unary(len(rising))
-        require(lengths.max() <= 30, "a number is too large")
-        rest = (1 << lengths) - 1
-        for bit in range(lengths.max()):
-            longer = np.flatnonzero(lengths > bit)
-            rest[longer] += bits.fields(len(longer), 1) << bit
-        high[rising] += rest
+        high[rising] += bits.long_numbers(len(rising))
     magnitudes = (high << shift) + low + 1
     require(magnitudes.max() <= LARGEST, "a number is too large")
     numbers: Array = (magnitudes * signs).astype(np.int32)

@@ -19,9 +19,9 @@ from imgsvd.codec.entropy.streams import LARGEST
 # At a finer step, the rounding of float32 would show.
 _FINEST_ROUGH_SHARE = 2.0**-11
 # A map is dropped if its variance is below this many squared steps.
-_LEAST_VARIANCE = 0.06
-_BITS_A_WEIGHT = 1.5
-_WEIGHT_STEP = 1.5
+_LEAST_VARIANCE = 0.04
+_BITS_A_WEIGHT = 2.5
+_WEIGHT_STEP = 1.1
 _GLANCE = 1 << 14
 _GLANCED_FRAMES = 6
 # Longer blocks are taken while the blocks' means are more than this share of what is coded.

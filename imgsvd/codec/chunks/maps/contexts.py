@@ -8,12 +8,14 @@ from imgsvd.base.arrays import Array
 from imgsvd.codec.chunks.maps.blocks import Ring
 from imgsvd.codec.chunks.pool import GRADES, MAGNITUDES, SKIPPED, box_sums, grade_of
 
-# Large numbers are few, and would not repay a stream for each half octave.
-_FIRST_PAIRED = 21
-_ALL = np.arange(GRADES)
-CONTEXT_OF_GRADE = np.minimum(_ALL, (_ALL + _FIRST_PAIRED) // 2).astype(np.uint8)
+# The least grade of each context. Very sparse and very large numbers take few bytes in all, and
+# would not repay a stream for each half octave.
+_CONTEXT_STARTS = (1, 4, 7, 9, 11, 13, 14, 15, 16, 17, 18, 19, 21, 23, 25, 28, 31, 35, 41, 49)
+CONTEXT_OF_GRADE = np.searchsorted(_CONTEXT_STARTS, np.arange(GRADES), "right").astype(np.uint8)
 
 _NEARNESS = (0, 13, 10, 8, 7, 5, 4, 3, 3, 2, 2, 1, 1, 1, 1, 0)
+_PRIOR = 256
+_DECAY = 0.5
 _UNIT = np.float32(16)
 _MOST_ACTIVITY = np.float32(16383)
 
@@ -74,15 +76,15 @@ class Activity:
         usual_nearby = (totals @ nearness / len(flat)).astype(np.float32)
 
         # The more a map has shown of itself, the more it is trusted.
-        own = 1 / (P[0] + P[1] * usual)
+        own = 1 / (32 + 1.5 * usual)
         rest = 1 - own * usual
-        around = rest / (P[2] + P[3] * usual)
+        around = rest / (128 + 16 * usual)
         rest -= 9 * around * usual
-        nearby = rest / (P[4] + usual_nearby)
+        nearby = rest / (_PRIOR + usual_nearby)
         scale = MAGNITUDES[map_grades]
 
         expected = (flat @ nearness).reshape(recent.shape)
-        expected += P[4]
+        expected += _PRIOR
         expected *= nearby * scale
         expected += box_sums(recent) * (around * scale)
         expected += recent * (own * scale)
@@ -94,8 +96,5 @@ class Activity:
     def add(self, map_grades: Array, sums: Array) -> None:
         """Take in a ring's sums of magnitudes."""
         news = sums * (_UNIT / (MAGNITUDES[map_grades] + np.float32(0.625)))
-        news += self._recent * np.float32(P[5])
+        news += self._recent * _DECAY
         self._recent = np.floor(news, out=news).clip(np.float32(0), _MOST_ACTIVITY, out=news)
-
-
-P = [32, 1.5, 192, 16, 512, 0.625]

@@ -8,6 +8,10 @@ from typing import Any
 import numpy as np
 
 from imgsvd.base.arrays import Array
+from imgsvd.base.parallel import strips
+
+# Narrower products than this leave BLAS far below its speed.
+_INVERSE_SAMPLES = 48
 
 _Piece = tuple[slice, slice, Array]
 
@@ -54,21 +58,23 @@ class Side:
             matrix = np.zeros((self.length, before + stop - start + after), real)
             matrix[: stop - start] = _block_matrix(stop - start, before, after)
             self._forward.append((self._rows(index, index + 1), slice(start - before, stop + after), matrix))
-        self._inverse = [self._inverse_piece(index, *ends) for index, ends in enumerate(blocks)]
+        groups = strips(self.count, max(_INVERSE_SAMPLES // self.length, 1))
+        self._inverse = [self._inverse_piece(group, borders) for group in groups]
 
     def _rows(self, first: int, stop: int) -> slice:
         return slice(first * self.length, stop * self.length)
 
-    def _inverse_piece(self, index: int, start: int, stop: int) -> _Piece:
-        """A block's samples come from its own coefficients and its neighbours'."""
-        near = range(max(index - 1, 0), min(index + 2, self.count))
-        parts = []
-        for _, window, matrix in self._forward[near.start : near.stop]:
-            first, last = max(start, window.start), min(stop, window.stop)
-            part = np.zeros((self.length, stop - start), matrix.dtype)
-            part[:, first - start : last - start] = matrix[:, first - window.start : last - window.start]
-            parts.append(part)
-        return self._rows(near.start, near.stop), slice(start, stop), np.vstack(parts)
+    def _inverse_piece(self, group: slice, borders: Array) -> _Piece:
+        """The samples of some blocks come from their own coefficients and their neighbours'."""
+        first, stop = max(group.start - 1, 0), min(group.stop + 1, self.count)
+        pieces = self._forward[first:stop]
+        origin, end = pieces[0][1].start, pieces[-1][1].stop
+        band = np.zeros((len(pieces), self.length, end - origin), pieces[0][2].dtype)
+        for rows, (_, window, matrix) in zip(band, pieces, strict=True):
+            rows[:, window.start - origin : window.stop - origin] = matrix
+        samples = slice(borders[group.start], borders[group.stop])
+        own = band[:, :, samples.start - origin : samples.stop - origin]
+        return self._rows(first, stop), samples, own.reshape(-1, own.shape[2]).copy()
 
     def forward(self, values: Array) -> Array:
         """Transform the last axis, and make it the first."""

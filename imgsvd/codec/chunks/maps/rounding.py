@@ -9,10 +9,10 @@ from imgsvd.codec.chunks.maps.blocks import Ring
 from imgsvd.codec.chunks.maps.contexts import Activity
 from imgsvd.codec.chunks.pool import MAGNITUDES, SKIPPED, grade_of
 
-BIT_PRICE = 0.15
+BIT_PRICE = 0.125
 """The squared error, in steps, that one bit is worth."""
 
-PLAIN_ROUNDING = 0.35
+PLAIN_ROUNDING = 0.37
 """What is added to a magnitude before it is rounded down, where its context is not known."""
 
 _BITS_A_LEVEL = np.log2(1 + 1 / (1.2 * MAGNITUDES))
