@@ -45,7 +45,7 @@ class Apart:
         data = packed.unpack(reader.block(), shape[0] * math.ceil(frame_size / 8))
         rows = np.frombuffer(data, np.uint8).reshape(shape[0], -1)
         marks = np.unpackbits(rows, axis=1, count=frame_size, bitorder="little").view(bool)
-        count = np.count_nonzero(marks)
+        count = int(np.count_nonzero(marks))
         require(count, "no value is kept apart")
         unsigned = np.dtype(f"u{dtype.itemsize}")
         if reader.take(1)[0]:
@@ -64,8 +64,16 @@ class Apart:
             values = whole[frames][self.marks[frames]]
         out[self.marks[frames]] = values
 
+    def patched(self, values: Array) -> Array:
+        """The chunk with copies of other values as stand-ins, so that no new level appears."""
+        kept = values[~self.marks]
+        patched = np.where(self.marks, kept[len(kept) // 2] if len(kept) else 0, values)
+        # A lone gap costs least as its neighbour, and a wide one as a constant.
+        patched[:, :, 1:] = np.where(self.marks[:, :, 1:], patched[:, :, :-1], patched[:, :, 1:])
+        return patched
+
     def filled(self, values: Array) -> Array:
-        """The chunk with stand-ins that are cheap to code, within the range of the others."""
+        """The chunk with smooth stand-ins, within the range of the other values."""
         is_kept = ~self.marks
         if not is_kept.any():
             return np.zeros_like(values)

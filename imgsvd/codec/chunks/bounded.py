@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-import imagecodecs
 import numpy as np
 
 from imgsvd.base.arrays import Array
@@ -16,21 +15,31 @@ from imgsvd.codec.chunks.ends import Ends
 from imgsvd.codec.chunks.levels import Grid, WholeGrid, grid_within
 from imgsvd.codec.chunks.maps import layout
 from imgsvd.codec.chunks.maps import writer as maps
-from imgsvd.codec.chunks.packed import Filter
+from imgsvd.codec.chunks.samples import best_filters, likely_packed_size, sample_of
 from imgsvd.codec.chunks.table import table_bytes, tabulate
 
-_MANY_ZEROS = 1 / 8
-_SAMPLE_VALUES = 50_000
-_SAMPLE_RUNS = 3
-_LEAST_SAMPLE_FRAMES, _LEAST_SAMPLE_ROWS = 2, 8
+# Zeros stay zeros in a chunk of which they are this share.
+_MANY_ZEROS = 1 / 16
 # A coding is tried in full if its sample promises no more than this times the best so far.
 _DOUBT = 1.12
-# Maps that take less than this share of JPEG-LS, and few bits, leave prediction no chance.
-_CLEAR_LEAD = 0.7
-_FEW_BITS = 1.0
-# At best, a thorough packer takes this share of what a quick one does.
-_THOROUGH_GAIN = 0.7
+# Maps that take less than this share of JPEG-LS, and few bits a value, leave prediction no chance.
+_CLEAR_LEAD = 0.75
+_FEW_BITS = 1.35
+# Maps that take more bits a value than this, before their corrections, lose to prediction.
+_MANY_BITS = 1.9
+# At best, LZMA takes this share of what a quick packer does.
+_LZMA_GAIN = 0.7
+# Data of which a quick packer leaves more than this share is noisy.
 _NOISY_SHARE = 0.15
+
+
+def encode_within(values: Array, error: float, apart: Array | None = None) -> bytes:
+    """A chunk's bytes, from which no value comes back off by more than `error`."""
+    # Integers are at most 2 ** 64 apart, and only the whole part of an error counts for them.
+    error = float(error) if values.dtype.kind == "f" else math.floor(min(error, 2**64))
+    kept_apart = Apart.of(values, apart)
+    first, body = _Contest(values, kept_apart, error).winner()
+    return first_bytes(first, kept_apart) + body
 
 
 @dataclass(frozen=True)
@@ -51,121 +60,125 @@ class _Levels:
         return _Levels(numbers, grid.top, 0, grid.to_bytes())
 
 
-class _Contest:
-    """Keeps the smallest coding, and spends little on those that a sample rules out."""
-
-    def __init__(self) -> None:
-        self.first, self.body = 0, b""
-
-    @property
-    def size(self) -> float:
-        return len(self.body) or math.inf
-
-    def enter(self, first: int, body: bytes) -> None:
-        if len(body) < self.size:
-            self.first, self.body = first, body
-
-    def enter_levels(self, coding: Coding, levels: _Levels, body: bytes) -> None:
-        self.enter(coding | levels.flags, levels.description + body)
-
-    def enter_promising(self, entries: list["_Entry"]) -> None:
-        for entry in sorted(entries, key=lambda entry: entry.likely_size):
-            if entry.likely_size < _DOUBT * self.size:
-                body = entry.body or entry.encode(entry.levels.numbers)
-                self.enter_levels(entry.coding, entry.levels, body)
-
-
 class _Entry:
-    """A coding that has been tried on a sample. `body` is known if the sample was everything."""
+    """A coding that has been tried on a sample of the levels."""
 
     def __init__(self, coding: Coding, levels: _Levels, encode: Callable[[Array], bytes]) -> None:
-        self.coding, self.levels, self.encode = coding, levels, encode
-        sample = _sample(levels.numbers)
+        self.first = coding | levels.flags
+        self._levels, self._encode = levels, encode
+        sample = sample_of(levels.numbers)
         coded = encode(sample)
-        self.body = coded if sample.size == levels.numbers.size else b""
+        self._whole = coded if sample.size == levels.numbers.size else None
         self.likely_size = len(coded) * levels.numbers.size / sample.size
 
-
-def encode_within(values: Array, error: float, apart: Array | None = None) -> bytes:
-    """A chunk's bytes, from which no value comes back off by more than `error`."""
-    kept = Apart.of(values, apart)
-    if kept:
-        values = kept.filled(values)
-    contest = _Contest()
-    ends = Ends.of(values)
-    if not ends.is_float:
-        error = math.floor(min(error, 2**64))
-    grid = grid_within(values, ends, error)
-    if grid.top == 0:
-        contest.enter(Coding.CONSTANT, grid.to_bytes())
-    else:
-        _hold(contest, values, ends, error, _Levels.on(grid, values))
-    return first_bytes(contest.first, kept) + contest.body
+    def body(self) -> bytes:
+        return self._levels.description + (self._whole or self._encode(self._levels.numbers))
 
 
-def _hold(contest: _Contest, values: Array, ends: Ends, error: float, levels: _Levels) -> None:
-    shape, level_type = values.shape, levels.numbers.dtype
-    entries = []
-    if jpeg_ls.holds(shape, level_type):
-        entries.append(_Entry(Coding.JPEG_LS, levels, jpeg_ls.encode))
-    if error > 0 and ends.low < ends.high:
-        has_zero = ends.low <= 0 <= ends.high
-        has_many_zeros = has_zero and np.count_nonzero(values == 0) >= _MANY_ZEROS * values.size
-        if not has_many_zeros and not ends.is_float:
-            entries += _near_jpeg_ls(values, ends, int(error))
-        if layout.holds(shape) and (ends.low == 0 or not has_many_zeros):
-            keeps_zeros = ends.low == 0 and (has_many_zeros or ends.is_float)
-            if body := maps.encode_within(values, ends, error, keeps_zeros):
-                contest.enter(Coding.MAPS, body)
+class _Contest:
+    """Finds the smallest coding, and spends little on those that a sample rules out."""
 
-    standard_size = min((entry.likely_size for entry in entries), default=math.inf)
-    is_settled = contest.size < min(_CLEAR_LEAD * standard_size, _FEW_BITS * values.size / 8)
-    is_plain_picture = len(values) == 1 and level_type.itemsize == 1 and shape[3] in (1, 3)
-    if predicted.holds(shape) and not is_settled and not is_plain_picture:
-        contest.enter_levels(Coding.PREDICTED, levels, predicted.encode(levels.numbers, levels.top))
+    def __init__(self, values: Array, apart: Apart | None, error: float) -> None:
+        self._source, self._apart, self._error = values, apart, error
+        self._values = apart.patched(values) if apart else values
+        self._ends = Ends.of(self._values)
+        self._best = 0, b""
+        self._entries: list[_Entry] = []
 
-    filters, quick_size = _best_filters(levels.numbers)
-    repeats = _THOROUGH_GAIN * quick_size < min(contest.size, standard_size)
-    # On noise, a thorough search takes long and finds nothing.
-    is_noisy = quick_size > _NOISY_SHARE * levels.numbers.nbytes
-    if repeats:
-        effort = packed.QUICK if is_noisy else packed.THOROUGH
-        encode = partial(packed.encode, filters=filters, effort=effort)
-        entries.append(_Entry(Coding.PACKED, levels, encode))
-    if webp.holds(shape, level_type) and (repeats or (shape[3] == 3 and not is_settled)):
-        entries.append(_Entry(Coding.WEBP, levels, partial(webp.encode, is_thorough=not is_noisy)))
-    contest.enter_promising(entries)
+    def winner(self) -> tuple[int, bytes]:
+        """The coding with its flags, and its bytes."""
+        grid = grid_within(self._values, self._ends, self._error)
+        if grid.top == 0:
+            return Coding.CONSTANT, grid.to_bytes()
+        levels = _Levels.on(grid, self._values)
+        shape, level_type = levels.numbers.shape, levels.numbers.dtype
+        if jpeg_ls.holds(shape, level_type):
+            self._entries.append(_Entry(Coding.JPEG_LS, levels, jpeg_ls.encode))
+        if self._error > 0 and self._ends.span > 0:
+            has_many_zeros = self._has_many_zeros()
+            self._try_near_jpeg_ls(has_many_zeros)
+            self._try_maps(has_many_zeros)
 
+        few_bytes = _FEW_BITS * self._values.size / 8
+        is_settled = self._best_size < min(_CLEAR_LEAD * self._best_promise, few_bytes)
+        is_plain_picture = shape[0] == 1 and webp.holds(shape, level_type)
+        if not is_settled and not is_plain_picture:
+            self._try_prediction(levels)
+        self._try_packers(levels, is_settled)
 
-def _near_jpeg_ls(values: Array, ends: Ends, error: int) -> list[_Entry]:
-    """JPEG-LS's own bound, which does not flicker where noise lies between two levels of a grid."""
-    grid = WholeGrid(ends, 1)
-    levels = _Levels(grid.levels(values), grid.top, 0, grid.to_bytes())
-    if not jpeg_ls.holds(values.shape, levels.numbers.dtype):
-        return []
-    error = min(error, jpeg_ls.largest_error(levels.numbers.dtype))
-    return [_Entry(Coding.JPEG_LS, levels, partial(jpeg_ls.encode, error=error))]
+        for entry in sorted(self._entries, key=lambda entry: entry.likely_size):
+            if entry.likely_size < _DOUBT * self._best_size:
+                self._offer(entry.first, entry.body())
+        return self._best
 
+    @property
+    def _best_size(self) -> float:
+        return len(self._best[1]) or math.inf
 
-def _best_filters(numbers: Array) -> tuple[Filter, float]:
-    """Those with which a quick packer does best, and the size that it would reach."""
-    sample = _sample(numbers)
-    choices = [Filter.NONE, Filter.ACROSS, Filter.DOWN]
-    if len(numbers) > 1:
-        choices.append(Filter.FRAMES)
-    if numbers.itemsize > 1:
-        choices = [Filter.NONE, *(each | Filter.BYTE_PLANES for each in choices)]
-    sizes = [len(imagecodecs.zstd_encode(packed.filtered(sample, each), 1)) for each in choices]
-    return choices[int(np.argmin(sizes))], min(sizes) * numbers.size / sample.size
+    @property
+    def _best_promise(self) -> float:
+        return min((entry.likely_size for entry in self._entries), default=math.inf)
 
+    def _offer(self, first: int, body: bytes) -> None:
+        if len(body) < self._best_size:
+            self._best = first, body
 
-def _sample(numbers: Array) -> Array:
-    """A few runs of frames, and of those a few bands of rows."""
-    wanted = max(_SAMPLE_VALUES, numbers.size // 32)
-    for axis, least in enumerate((_LEAST_SAMPLE_FRAMES, _LEAST_SAMPLE_ROWS)):
-        length = numbers.shape[axis]
-        run = max(length * wanted // (numbers.size * _SAMPLE_RUNS), least)
-        if 2 * _SAMPLE_RUNS * run <= length:
-            middles = (2 * np.arange(_SAMPLE_RUNS) + 1) * length // (2 * _SAMPLE_RUNS)
-            numbers = numbers.take((middles[:, None] + np.arange(run) - run // 2).ravel(), axis)
-    return numbers
+    def _has_many_zeros(self) -> bool:
+        if not self._ends.low <= 0 <= self._ends.high:
+            return False
+        kept = self._values[~self._apart.marks] if self._apart else self._values
+        return bool(np.count_nonzero(kept == 0) >= _MANY_ZEROS * kept.size)
+
+    def _try_near_jpeg_ls(self, has_many_zeros: bool) -> None:
+        """Its own bound does not flicker where noise lies between two levels of a grid."""
+        if has_many_zeros or self._ends.is_float:
+            return
+        grid = WholeGrid(self._ends, 1)
+        levels = _Levels(grid.levels(self._values), grid.top, 0, grid.to_bytes())
+        if jpeg_ls.holds(levels.numbers.shape, levels.numbers.dtype):
+            error = min(int(self._error), jpeg_ls.largest_error(levels.numbers.dtype))
+            encode = partial(jpeg_ls.encode, error=error)
+            self._entries.append(_Entry(Coding.JPEG_LS, levels, encode))
+
+    def _try_maps(self, has_many_zeros: bool) -> None:
+        ends, shape = self._ends, self._values.shape
+        if not layout.holds(shape) or (has_many_zeros and ends.low < 0):
+            return
+        keeps_zeros = ends.low == 0 and (has_many_zeros or ends.is_float)
+        values = self._apart.filled(self._source) if self._apart else self._source
+        most_bits = _MANY_BITS * values.size if len(values) > 1 else math.inf
+        if body := maps.encode_within(values, ends, self._error, keeps_zeros, most_bits):
+            self._offer(Coding.MAPS, body)
+
+    def _try_prediction(self, levels: _Levels) -> None:
+        if predicted.holds(levels.numbers.shape):
+            is_free = self._apart.marks if self._apart else None
+            body = predicted.encode(levels.numbers, levels.top, is_free)
+            self._offer(Coding.PREDICTED | levels.flags, levels.description + body)
+
+    def _try_packers(self, levels: _Levels, is_settled: bool) -> None:
+        numbers = levels.numbers
+        if is_settled:
+            filters, quick_size = packed.Filter.NONE, likely_packed_size(numbers)
+        else:
+            filters, quick_size = best_filters(numbers)
+        repeats = _LZMA_GAIN * quick_size < min(self._best_size, self._best_promise)
+        # On noise, a thorough search takes long and finds nothing.
+        is_noisy = quick_size > _NOISY_SHARE * numbers.nbytes
+        entries = []
+        if repeats:
+            effort = packed.QUICK if is_noisy else packed.THOROUGH
+            encode = partial(packed.encode, filters=filters, effort=effort)
+            entries.append(_Entry(Coding.PACKED, levels, encode))
+        is_colour = numbers.shape[3] == 3
+        if webp.holds(numbers.shape, numbers.dtype) and (repeats or (is_colour and not is_settled)):
+            encode = partial(webp.encode, is_thorough=not is_noisy)
+            entries.append(_Entry(Coding.WEBP, levels, encode))
+        for entry in entries:
+            if quick_size < _LZMA_GAIN * entry.likely_size or not is_noisy:
+                # The chunk repeats itself in ways that the sample does not show.
+                entry.likely_size = min(entry.likely_size, _LZMA_GAIN * quick_size)
+            else:
+                # These are slow on noise, so they do not get the benefit of the doubt.
+                entry.likely_size *= _DOUBT
+        self._entries += entries

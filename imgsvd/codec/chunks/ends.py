@@ -39,7 +39,8 @@ class Ends:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self.low.dtype)
+        dtype: np.dtype[Any] = self.low.dtype
+        return dtype
 
     @property
     def is_float(self) -> bool:

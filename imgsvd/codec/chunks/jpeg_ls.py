@@ -56,7 +56,7 @@ def _flip_odd_frames(planes: Array) -> None:
 def _scan(rows: Array, error: int) -> bytes:
     # Noise grows, and would not fit the room that imagecodecs makes.
     room = 1024 + math.ceil(4.5 * rows.nbytes)
-    stream = imagecodecs.jpegls_encode(rows, level=error, out=np.empty(room, np.uint8))
+    stream = imagecodecs.jpegls_encode(rows, level=error, out=room)
     start = 2
     while True:
         marker, length = struct.unpack_from(">xBH", stream, start)

@@ -12,9 +12,12 @@ from imgsvd.codec.chunks.levels import rounding_of
 from imgsvd.codec.chunks.stepped import FINEST_WHOLE_STEP, Coded, SteppedChunk
 
 Result = TypeVar("Result")
+Excess = Callable[[float], float]
+"""How far a step overshoots a target. It rises with the step."""
 
-_MOST_HELD_VALUES = 1 << 25
-_MOST_PREPARATIONS = 5
+_MOST_HELD_VALUES = 1 << 26
+_MOST_PREPARATIONS = 8
+_LONGEST_LEAP = 4
 # Which maps are dropped depends on the step, so they are chosen for one within this factor.
 _NEAR = 1.12
 _MOST_TRIALS = 12
@@ -51,15 +54,21 @@ class LossyChunks:
         self.coarsest_step = max(map(_coarsest_step, self._varied), default=1.0)
 
     def at(self, step: float) -> list[Coded]:
+        """Every chunk at that step. At `finest_step` nothing is lost."""
+        if step <= self.finest_step:
+            return self._for_each(SteppedChunk.exact, self._chunks)
         return self._for_each(lambda chunk: chunk.at(step), self._chunks)
 
     def step_for_size(self, total_bytes: float) -> float:
         """A guess, to be refined with `at`."""
 
-        def excess(step: float) -> float:
+        def rough_excess(step: float) -> float:
             return total_bytes - sum(chunk.rough_bytes(step) for chunk in self._varied)
 
-        return self._prepared_root(excess)
+        def likely_excess(step: float) -> float:
+            return total_bytes - sum(chunk.likely_bytes(step) for chunk in self._varied)
+
+        return self._guess(rough_excess, likely_excess)
 
     def step_for_error(self, total_squared_error: float) -> float:
         """A step whose real error, in the values not apart, is at most that and close to it."""
@@ -73,12 +82,15 @@ class LossyChunks:
             return self.coarsest_step
         target = math.ldexp(root_mean_square, -self._exponent) ** 2 * self._count
         aim = _AIMED_SHARE * target
-        step = self._prepared_root(lambda step: self._rough_error(step) - aim)
-        step = self._root(lambda step: self._likely_error(step) - aim, step)
-        quick = self._summed(self._for_each(lambda chunk: chunk.quick_error(step), self._varied))
-        if not _LEAST_SHARE * target <= quick <= target:
-            step = self._corrected(step, quick, aim)
-        return self._verified(step, target)
+        with single_threaded_blas():
+            step = self._guess(
+                lambda step: self._rough_error(step) - aim,
+                lambda step: self._likely_error(step) - aim,
+            )
+            quick = self._quick_error(step)
+            if not _LEAST_SHARE * target <= quick <= target:
+                step = self._corrected(step, quick, aim)
+            return self._verified(step, target)
 
     def _verified(self, step: float, target: float) -> float:
         """Decode and measure. The last trial is kept, so `at` need not repeat it."""
@@ -87,7 +99,7 @@ class LossyChunks:
             error = self._real_error(step)
             if error > target:
                 bad = step
-            elif error >= _LEAST_SHARE * target or step == self.coarsest_step:
+            elif error >= _LEAST_SHARE * target or step >= self.coarsest_step:
                 return step
             else:
                 good = step
@@ -109,7 +121,12 @@ class LossyChunks:
         likely_aim = aim / error * self._likely_error(step)
         return self._root(lambda step: self._likely_error(step) - likely_aim, step)
 
+    def _quick_error(self, step: float) -> float:
+        return self._summed(self._for_each(lambda chunk: chunk.quick_error(step), self._varied))
+
     def _real_error(self, step: float) -> float:
+        if step <= self.finest_step:
+            return 0
         return self._summed(self._for_each(lambda chunk: chunk.real_error(step), self._varied))
 
     def _rough_error(self, step: float) -> float:
@@ -124,17 +141,25 @@ class LossyChunks:
             math.ldexp(error, 2 * (chunk.ends.exponent - self._exponent)) for error, chunk in pairs
         )
 
-    def _prepared_root(self, excess: Callable[[float], float]) -> float:
-        """Guesses improve once the chunks are transformed for a step near the answer."""
-        step = self._root(excess, self.coarsest_step / 2**16)
+    def _guess(self, rough_excess: Excess, likely_excess: Excess) -> float:
+        """Transform the chunks for a step near the answer, and then ask their coefficients."""
+        step = self._root(rough_excess, self.coarsest_step / 2**16)
+        low, high = 0.0, math.inf
         for _ in range(_MOST_PREPARATIONS):
+            self._for_each(partial(SteppedChunk.prepare, step=step, reach=_NEAR), self._varied)
+            better = self._root(rough_excess, step)
+            if better > step:
+                low = step
+            else:
+                high = step
+            step = min(max(better, step / _LONGEST_LEAP), step * _LONGEST_LEAP)
+            if not low <= step <= high:
+                step = math.sqrt(low) * math.sqrt(high)
             if all(chunk.is_prepared_for(step, _NEAR) for chunk in self._varied):
                 break
-            self._for_each(partial(SteppedChunk.prepare, step=step, reach=_NEAR), self._varied)
-            step = self._root(excess, step)
-        return step
+        return min(max(self._root(likely_excess, step), step / _NEAR**2), step * _NEAR**2)
 
-    def _root(self, excess: Callable[[float], float], start: float) -> float:
+    def _root(self, excess: Excess, start: float) -> float:
         """The step at which a rising function is zero, or the nearer end of the steps."""
         self._checkpoint()
         step = max(start, self.finest_step)
@@ -171,11 +196,13 @@ class LossyChunks:
 
 def _finest_step(chunk: SteppedChunk) -> float:
     if chunk.ends.is_float:
-        return max(rounding_of(chunk.ends) / 4, sys.float_info.min)
+        return rounding_of(chunk.ends)
     return FINEST_WHOLE_STEP / 2
 
 
 def _coarsest_step(chunk: SteppedChunk) -> float:
     """One at which little but the chunk's mean is left."""
     width = float(chunk.ends.high.item() - chunk.ends.low.item())
-    return min(max(width * math.sqrt(chunk.size) / 8, width, sys.float_info.min), sys.float_info.max)
+    return min(
+        max(width * math.sqrt(chunk.size) / 8, width, sys.float_info.min), sys.float_info.max
+    )

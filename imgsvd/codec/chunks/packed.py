@@ -13,7 +13,9 @@ from imgsvd.codec.entropy.bits import ByteReader, require
 
 _DICTIONARY_BYTES = 1 << 22
 _SMALLEST_DICTIONARY = 1 << 12
-QUICK, THOROUGH = 1, 6
+# LZMA's quick presets take matches too eagerly for noise, so only the search is cut short.
+QUICK = {"preset": 4, "mf": lzma.MF_HC4, "depth": 2, "nice_len": 24}
+THOROUGH = {"preset": 6}
 
 
 class Filter(IntFlag):
@@ -27,10 +29,10 @@ class Filter(IntFlag):
 _DIFFERENCE_AXES = {Filter.ACROSS: 2, Filter.DOWN: 1, Filter.FRAMES: 0}
 
 
-def pack(data: bytes, effort: int) -> bytes:
+def pack(data: bytes, effort: dict[str, int]) -> bytes:
     # Clearing a large dictionary takes longer than packing a few bytes.
     size = min(max(len(data), _SMALLEST_DICTIONARY), _DICTIONARY_BYTES)
-    settings = {"id": lzma.FILTER_LZMA2, "preset": effort, "dict_size": size, "pb": 0}
+    settings = {"id": lzma.FILTER_LZMA2, "dict_size": size, "pb": 0, **effort}
     return lzma.compress(data, lzma.FORMAT_RAW, filters=[settings])
 
 
@@ -56,7 +58,7 @@ def filtered(numbers: Array, filters: Filter) -> bytes:
     return numbers.tobytes()
 
 
-def encode(numbers: Array, filters: Filter, effort: int) -> bytes:
+def encode(numbers: Array, filters: Filter, effort: dict[str, int]) -> bytes:
     return bytes([filters]) + pack(filtered(numbers, filters), effort)
 
 

@@ -10,6 +10,7 @@ import imagecodecs
 import numpy as np
 
 from imgsvd.base.arrays import Array
+from imgsvd.base.parallel import strips
 from imgsvd.codec.chunks.codings import Shape, as_planes, from_planes
 from imgsvd.codec.chunks.levels import level_type
 from imgsvd.codec.chunks.residuals import read_residuals, write_residuals
@@ -66,21 +67,25 @@ def _sum_type(top: int) -> type[np.signedinteger]:
     return np.int32 if top < 2**20 else np.int64
 
 
-def encode(levels: Array, top: int) -> bytes:
+def encode(levels: Array, top: int, is_free: Array | None) -> bytes:
+    """Levels that are marked in `is_free` may come back as anything."""
     planes = as_planes(levels)
     low_bytes = b""
     if dropped := _dropped_bytes(top):
         parts = [(planes >> 8 * index).astype(np.uint8) for index in range(dropped)]
-        low_bytes = block(bytes(imagecodecs.zstd_encode(np.stack(parts), 1)))
+        low_bytes = block(bytes(imagecodecs.zstd_encode(np.stack(parts).tobytes(), 1)))
         planes, top = planes >> 8 * dropped, top >> 8 * dropped
 
     reals = planes.astype(np.float64, order="C")
     earlier = _fit_earlier(reals, top)
     flat = reals.reshape(len(reals), -1)
     residuals = np.empty(flat.shape, _sum_type(top))
-    for start in range(0, len(flat), _STRIP_PLANES):
-        stop = min(start + _STRIP_PLANES, len(flat))
-        residuals[start:stop] = flat[start:stop] - earlier.predict(flat, start, stop, top)
+    free = None if is_free is None else as_planes(is_free).reshape(flat.shape)
+    for part in strips(len(flat), _STRIP_PLANES if free is None else 1):
+        prediction = earlier.predict(flat, part.start, part.stop, top)
+        if free is not None:
+            np.copyto(flat[part], prediction, where=free[part])
+        residuals[part] = flat[part] - prediction
     residuals = residuals.reshape(planes.shape)
     neighbours = _fit_neighbours(residuals)
     _subtract_neighbours(residuals, neighbours)
@@ -99,7 +104,7 @@ def decode(reader: ByteReader, shape: Shape, top: int, frames: int) -> Array:
     require(holds(shape), "too many planes are predicted")
     count, wanted = shape[0] * shape[3], frames * shape[3]
     stored, dropped = level_type(top), _dropped_bytes(top)
-    low_bytes = _read_low_bytes(reader, (dropped, count, *shape[1:3])) if dropped else []
+    low_bytes = _read_low_bytes(reader, (dropped, count, *shape[1:3]))
     top >>= 8 * dropped
 
     bits = BitReader(reader.rest())
@@ -125,13 +130,13 @@ def decode(reader: ByteReader, shape: Shape, top: int, frames: int) -> Array:
 
 
 def _read_low_bytes(reader: ByteReader, shape: Shape) -> Array:
-    parts = np.zeros(math.prod(shape), np.uint8)
+    size = math.prod(shape)
     try:
-        size = len(imagecodecs.zstd_decode(reader.block(), out=parts))
-    except (imagecodecs.ZstdError, ValueError):
-        size = 0
-    require(size == len(parts), "a Zstandard frame is not valid")
-    return parts.reshape(shape)
+        data = imagecodecs.zstd_decode(bytes(reader.block()), out=size) if size else b""
+    except imagecodecs.ZstdError:
+        data = b""
+    require(len(data) == size, "a Zstandard frame is not valid")
+    return np.frombuffer(data, np.uint8).reshape(shape)
 
 
 def _fit_earlier(planes: Array, top: int) -> _Earlier:
@@ -157,7 +162,9 @@ def _fit_earlier(planes: Array, top: int) -> _Earlier:
 
     means = np.pad(planes.mean(axis=(1, 2)), (order, 0))
     offsets = means[own] - (whole * means[before]).sum(axis=1) / 2**shift
-    return _Earlier(whole.astype(np.int32), np.rint(offsets.clip(-top, top)).astype(np.int32), shift)
+    return _Earlier(
+        whole.astype(np.int32), np.rint(offsets.clip(-top, top)).astype(np.int32), shift
+    )
 
 
 def _details(planes: Array) -> Array:
@@ -189,8 +196,8 @@ def _fit_neighbours(residuals: Array) -> Array:
     terms[:, 1] = above
     terms[:, 2, :, 1:] = above[:, :, :-1]
     terms[:, 3] = here
-    terms = terms.reshape(count, 4, -1)
-    products = terms @ terms.swapaxes(1, 2)
+    flat = terms.reshape(count, 4, -1)
+    products = flat @ flat.swapaxes(1, 2)
     ridge = 1e-11 * products.max(axis=(1, 2), keepdims=True) + 1
     weights = np.linalg.solve(products[:, :3, :3] + ridge * np.eye(3), products[:, :3, 3:])
     totals = np.rint(np.cumsum(weights[..., 0], axis=1) * 2**_NEIGHBOUR_SHIFT)
@@ -199,9 +206,9 @@ def _fit_neighbours(residuals: Array) -> Array:
 
 
 def _subtract_neighbours(residuals: Array, weights: Array) -> None:
-    for start in range(0, len(residuals), _STRIP_PLANES):
-        planes = residuals[start : start + _STRIP_PLANES]
-        left, above, corner = weights[start : start + _STRIP_PLANES].T[:, :, None, None]
+    for part in strips(len(residuals), _STRIP_PLANES):
+        planes = residuals[part]
+        left, above, corner = weights[part].T[:, :, None, None]
         sums = np.full_like(planes, 1 << _NEIGHBOUR_SHIFT - 1)
         sums[:, :, 1:] += left * planes[:, :, :-1]
         sums[:, 1:] += above * planes[:, :-1]

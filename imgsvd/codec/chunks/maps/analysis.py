@@ -14,18 +14,16 @@ from imgsvd.codec.chunks.maps.contexts import vector_zones
 from imgsvd.codec.chunks.maps.lapped import cosines
 from imgsvd.codec.chunks.maps.layout import COARSEST_SHARE, FINEST_SHARE, Layout
 from imgsvd.codec.chunks.maps.rounding import BIT_PRICE, PLAIN_ROUNDING, Rounded, round_zones
+from imgsvd.codec.chunks.maps.spread import Spread
 from imgsvd.codec.entropy.streams import LARGEST
 
 # At a finer step, the rounding of float32 would show.
 _FINEST_ROUGH_SHARE = 2.0**-11
-# A map is dropped if its variance is below this many squared steps.
-_LEAST_VARIANCE = 0.04
-_BITS_A_WEIGHT = 2.5
 _WEIGHT_STEP = 1.1
 _GLANCE = 1 << 14
 _GLANCED_FRAMES = 6
 # Longer blocks are taken while the blocks' means are more than this share of what is coded.
-_MOST_MEANS_SHARE = 0.25
+_MOST_MEANS_SHARE = 0.35
 
 
 def finest_share(size: int) -> float:
@@ -77,7 +75,8 @@ class Coefficients:
         kept = float(weights @ is_kept)
         places = kept * math.log2(1 + weights.sum() / (kept + 1))
         sizes = float(np.log2(numbers[is_kept]) @ weights[is_kept])
-        return places + 1.6 * kept + sizes + self._reflection_bits
+        # Contexts foretell part of where the numbers are.
+        return 0.6 * places + 2 * kept + sizes + self._reflection_bits
 
     def cost(self) -> float:
         """Error and size as one figure, in bits, by which two ways of coding are compared."""
@@ -98,7 +97,7 @@ class Analysis:
     def __init__(self, values: Array, ends: Ends, across_frames: bool | None) -> None:
         self._values, self._ends = values, ends
         self._across_frames = across_frames if len(values) > 1 else False
-        self._principal: dict[bool, tuple[Array, Array]] = {}
+        self._principal: dict[bool, tuple[Array, Spread]] = {}
         self._held: tuple[bool, Array, Array] | None = None
 
     def release(self) -> None:
@@ -119,20 +118,32 @@ class Analysis:
             self._held = is_precise, planes.reshape(frames, -1), means
         return self._held[1:]
 
-    def _components(self, is_precise: bool) -> tuple[Array, Array]:
-        """The energies, strongest first, and their vectors as rows."""
+    def _components(self, is_precise: bool) -> tuple[Array, Spread]:
+        """The principal vectors as rows, strongest first, and the variances of their maps."""
         if is_precise not in self._principal:
             rows, _ = self._centred(is_precise)
-            energies, vectors = np.linalg.eigh(rows @ rows.T)
-            energies = np.maximum(energies[::-1], 0).astype(np.float64)
-            self._principal[is_precise] = energies, vectors.T[::-1]
+            energies, columns = np.linalg.eigh(rows @ rows.T)
+            vectors = columns.T[::-1].copy()
+            spread = Spread.of(energies[::-1], vectors @ self._coarse(rows), rows.shape[1])
+            self._principal[is_precise] = vectors, spread
         return self._principal[is_precise]
 
-    def variances(self) -> Array:
-        """Of each map, or of each frame if they are coded alone."""
+    def _coarse(self, rows: Array) -> Array:
+        """Each frame's coefficients on blocks that are flat."""
+        planes = rows.reshape(-1, *self._values.shape[1:3])
+        for _ in range(2):
+            length = min(BLOCK_LENGTHS[0], planes.shape[1])
+            count = planes.shape[1] // length
+            runs = planes[:, : count * length].reshape(len(planes), count, length, -1)
+            planes = (np.full(length, length**-0.5, rows.dtype) @ runs).swapaxes(1, 2)
+        return planes.reshape(len(rows), -1)
+
+    def spread(self) -> Spread:
+        """Of the maps, or of the frames if they are coded alone."""
         if self._across_frames is False:
-            return np.asarray(self._centred(False)[0].var(axis=1), np.float64)
-        return np.asarray(self._components(False)[0] / self._values[0].size)
+            rows, _ = self._centred(False)
+            return Spread.of(np.vecdot(rows, rows), self._coarse(rows), rows.shape[1])
+        return self._components(False)[1]
 
     def coefficients(self, share: float) -> Coefficients:
         alone = Layout(
@@ -166,14 +177,14 @@ class Analysis:
 
     def _across(self, layout: Layout) -> Coefficients:
         rows, _ = self._centred(layout.is_precise)
-        frames, size = rows.shape
-        energies, vectors = self._components(layout.is_precise)
-        variances = energies / (size * layout.step**2)
-        stored, count = _worth_coding(variances, size)
+        frames = len(rows)
+        vectors, spread = self._components(layout.is_precise)
+        energies = spread.energies
+        stored, count = spread.worth_coding(layout.step)
 
         # Scaled by its singular value, every weight costs the same error. Where even the weakest
         # map is coded, that error is not lost, and only makes the maps a little larger.
-        weight_step = _WEIGHT_STEP * layout.step * math.sqrt(max(variances[-1], 1))
+        weight_step = _WEIGHT_STEP * max(layout.step, math.sqrt(energies[-1] / rows.shape[1]))
         exact = reflections_for(vectors[:stored] @ cosines(frames).T)
         exact *= np.sqrt(energies[:stored, None]) / weight_step
         places = np.triu_indices(stored, m=frames)
@@ -213,20 +224,3 @@ def _is_mostly_means(spectrum: Array, rings: list[Array], step: float) -> bool:
         if allowed <= 0:
             return False
     return True
-
-
-def _worth_coding(variances: Array, size: int) -> tuple[int, int]:
-    """How many vectors to store, and how many maps to code. Variances are in squared steps."""
-
-    def bits(variances: Array) -> Array:
-        ratios = variances / _LEAST_VARIANCE
-        nats = np.minimum(ratios, 1) + np.log(np.maximum(ratios, 1))
-        return np.asarray(nats * (size / 2 / math.log(2)))
-
-    # The maps after the stored vectors share what is left evenly.
-    frames = len(variances)
-    left = np.arange(frames, 0, -1)
-    rest = np.cumsum(variances[::-1])[::-1] / left
-    each = bits(variances) + _BITS_A_WEIGHT * left
-    stored = int(np.argmin(np.cumsum(each) - each + left * bits(rest)))
-    return stored, frames if rest[stored] > _LEAST_VARIANCE else max(stored, 1)

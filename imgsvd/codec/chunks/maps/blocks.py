@@ -37,7 +37,7 @@ class Blocks:
         rows, columns = self._rows, self._columns
         down, across = np.indices((rows.length, columns.length)).reshape(2, -1)[:, 1:]
         heights, widths = 16 * down // rows.length, 16 * across // columns.length
-        radii = (heights + widths + np.maximum(heights, widths) * 2) // 3 + np.minimum(heights, widths) // 4
+        radii = np.maximum(heights, widths) + np.minimum(heights, widths) // 2
         numbers = np.searchsorted(_RING_STARTS, radii, side="right")
         # Short blocks lack the highest frequency, so it has rings of its own.
         needs_height = (down == rows.length - 1) & ~rows.is_full.all()

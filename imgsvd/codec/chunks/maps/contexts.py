@@ -94,7 +94,7 @@ class Activity:
         return grades
 
     def add(self, map_grades: Array, sums: Array) -> None:
-        """Take in a ring's sums of magnitudes."""
-        news = sums * (_UNIT / (MAGNITUDES[map_grades] + np.float32(0.625)))
+        """Take in a ring's exact sums of magnitudes."""
+        news = sums.astype(np.float32) * (_UNIT / (MAGNITUDES[map_grades] + np.float32(0.625)))
         news += self._recent * _DECAY
         self._recent = np.floor(news, out=news).clip(np.float32(0), _MOST_ACTIVITY, out=news)

@@ -57,7 +57,9 @@ class Side:
             before, after = min(reach, start), min(reach, samples - stop)
             matrix = np.zeros((self.length, before + stop - start + after), real)
             matrix[: stop - start] = _block_matrix(stop - start, before, after)
-            self._forward.append((self._rows(index, index + 1), slice(start - before, stop + after), matrix))
+            self._forward.append(
+                (self._rows(index, index + 1), slice(start - before, stop + after), matrix)
+            )
         groups = strips(self.count, max(_INVERSE_SAMPLES // self.length, 1))
         self._inverse = [self._inverse_piece(group, borders) for group in groups]
 

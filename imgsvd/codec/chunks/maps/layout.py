@@ -110,9 +110,11 @@ class Model:
         layout = self.layout
         count, height, width, samples = layout.shape
         chosen = np.array(frames, np.intp)
-        maps = layout.blocks.inverse(self.spectrum, self.rings).reshape(layout.vectors, samples, -1)
+        maps = layout.blocks.inverse(self.spectrum, self.rings)
         if samples > 1:
-            maps = cosines(samples).T.astype(layout.real) @ maps
+            maps = cosines(samples).T.astype(layout.real) @ maps.reshape(
+                -1, samples, height * width
+            )
         maps = maps.reshape(layout.vectors, -1)
         means = (self.means.reshape(samples, count) @ cosines(count)).T @ cosines(samples)
         means = (means * (layout.step / math.sqrt(height * width))).astype(layout.real)

@@ -56,5 +56,5 @@ def _read_model(bits: BitReader, layout: Layout) -> Model:
         grades = activity.grades(ring, map_grades)
         numbers = pool.take(CONTEXT_OF_GRADE.take(grades.ravel()), len(ring.down))
         rings.append(numbers.reshape(-1, *grades.shape))
-        activity.add(map_grades, np.abs(rings[-1]).sum(axis=0, dtype=np.float32))
+        activity.add(map_grades, np.abs(rings[-1]).sum(axis=0, dtype=np.int64))
     return Model(layout, basis, means, spectrum.reshape(*blocks.counts, -1), rings)

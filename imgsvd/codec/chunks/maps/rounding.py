@@ -67,12 +67,12 @@ def round_ring(values: Array, step: float, ring: Ring, activity: Activity) -> Ro
     magnitudes = np.abs(values)
     magnitudes *= 1 / step
     sums = _plainly(magnitudes).sum(axis=0).reshape(-1, maps).sum(axis=0)
-    stored = grade_of(sums / (len(values) * max(np.count_nonzero(ring.is_present), 1)))
+    stored = grade_of(sums / (len(values) * int(ring.is_present.sum())))
     grades = activity.grades(ring, stored)
     rounded = _by_grade(magnitudes, grades)
     error = _squared_distance(magnitudes, rounded)
 
-    sums = rounded.sum(axis=0, dtype=np.float32)
+    sums = rounded.sum(axis=0, dtype=np.float64)
     is_used = sums.reshape(-1, maps).any(axis=0)
     stored *= is_used
     grades *= is_used

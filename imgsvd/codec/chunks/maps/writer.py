@@ -58,8 +58,13 @@ class Quantised:
         return self.model.layout.to_bytes() + block(bits.to_bytes())
 
 
-def encode_within(values: Array, ends: Ends, error: float, keeps_zeros: bool) -> bytes | None:
-    """Maps with corrections, if the numbers allow them. `keeps_zeros` needs a lowest value of 0."""
+def encode_within(
+    values: Array, ends: Ends, error: float, keeps_zeros: bool, most_bits: float
+) -> bytes | None:
+    """Maps with corrections, if the numbers allow them and the maps seem to fit `most_bits`.
+
+    `keeps_zeros` needs a lowest value of 0.
+    """
     if ends.is_float:
         room = ends.scaled(error - 3 * rounding_of(ends)) / ends.span
     else:
@@ -68,7 +73,10 @@ def encode_within(values: Array, ends: Ends, error: float, keeps_zeros: bool) ->
     share = storable_share(max(_STEP_IN_ERRORS * room, 0))
     if share < finest_share(values.size):
         return None
-    quantised = Quantised(Analysis(values, ends, None).coefficients(share), share)
+    coefficients = Analysis(values, ends, None).coefficients(share)
+    if coefficients.likely_bits(coefficients.layout.step) > most_bits:
+        return None
+    quantised = Quantised(coefficients, share)
 
     layout = quantised.model.layout
     margin = _PRECISE_MARGIN if layout.is_precise else _ROUGH_MARGIN
