@@ -23,6 +23,7 @@ SHAPES = [
     (9, 1, 1, 1),
     (1, 1, 50, 2),
     (3, 37, 1, 1),
+    (2, 1, 40, 3),
     (1, 19, 26, 3),
     (4, 9, 17, 5),
     (14, 21, 18, 1),
@@ -75,7 +76,7 @@ def coding_of(data):
 @pytest.mark.parametrize("dtype", TYPES)
 def test_the_bound_holds_for_every_value(dtype):
     random = np.random.default_rng(TYPES.index(dtype))
-    for index, shape in enumerate(SHAPES + SHAPES[-1:]):
+    for index, shape in enumerate(SHAPES):
         values = in_type(cube(shape, index), dtype, random)
         values.flags.writeable = False
         for share in (0, 10 ** random.uniform(-9, -3), 10 ** random.uniform(-2.5, -1), 0.45):

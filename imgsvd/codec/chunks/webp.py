@@ -25,7 +25,8 @@ def holds(shape: Shape, dtype: np.dtype[Any]) -> bool:
 def encode(levels: Array, is_thorough: bool) -> bytes:
     method, effort = _THOROUGH if is_thorough else _QUICK
     rows = levels.reshape(-1, *levels.shape[2:])
-    colours = np.ascontiguousarray(np.broadcast_to(rows, (*rows.shape[:2], 3)))
+    colours = np.empty((*rows.shape[:2], 3), np.uint8)
+    colours[...] = rows
     file = imagecodecs.webp_encode(colours, effort, lossless=True, method=method)
     return bytes(file[_HEADER_BYTES:])
 
