@@ -133,10 +133,10 @@ def test_values_apart_are_exact_and_cheap(dtype, error):
 @pytest.mark.parametrize("dtype", ["u2", "i2", "f4", "f8"])
 @pytest.mark.parametrize("is_signed", [False, True])
 def test_many_zeros_stay_zeros(dtype, is_signed):
-    field = 2000 * (cube((20, 32, 32, 1), noise=0.002) - 0.45)
+    field = 2000 * (cube((20, 32, 32, 1), noise=0.002) - 0.5)
     values = np.where(field > 0, field, 0)
     if is_signed and dtype != "u2":
-        values = np.where(field < -200, field + 200, values)
+        values = np.where(field < -400, field + 400, values)
     values = values.astype(dtype)
     for error in (0.6, 4, 40):
         back = round_trip(values, error)

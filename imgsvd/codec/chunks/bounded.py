@@ -18,15 +18,17 @@ from imgsvd.codec.chunks.maps import writer as maps
 from imgsvd.codec.chunks.samples import best_filters, likely_packed_size, sample_of
 from imgsvd.codec.chunks.table import table_bytes, tabulate
 
-# Zeros stay zeros in a chunk of which they are this share.
-_MANY_ZEROS = 1 / 16
+# Zeros stay zeros if they are the first share of a chunk. Fewer may be noise that was clipped,
+# which is costly to keep, so down to the second share they stay only if most lie in runs.
+_MANY_ZEROS, _SOME_ZEROS = 0.4, 0.02
+_MOSTLY = 0.75
 # A coding is tried in full if its sample promises no more than this times the best so far.
 _DOUBT = 1.12
 # Maps that take less than this share of JPEG-LS, and few bits a value, leave prediction no chance.
 _CLEAR_LEAD = 0.75
 _FEW_BITS = 1.35
 # Maps that take more bits a value than this, before their corrections, lose to prediction.
-_MANY_BITS = 1.9
+_MANY_BITS = 1.75
 # At best, LZMA takes this share of what a quick packer does.
 _LZMA_GAIN = 0.7
 # Data of which a quick packer leaves more than this share is noisy.
@@ -126,8 +128,14 @@ class _Contest:
     def _has_many_zeros(self) -> bool:
         if not self._ends.low <= 0 <= self._ends.high:
             return False
-        kept = self._values[~self._apart.marks] if self._apart else self._values
-        return bool(np.count_nonzero(kept == 0) >= _MANY_ZEROS * kept.size)
+        is_zero, size = self._values == 0, self._values.size
+        if self._apart:
+            is_zero &= ~self._apart.marks
+            size -= len(self._apart.values)
+        count = np.count_nonzero(is_zero)
+        if not _SOME_ZEROS * size <= count < _MANY_ZEROS * size:
+            return bool(count >= _MANY_ZEROS * size)
+        return bool(np.count_nonzero(is_zero[:, :, 1:] & is_zero[:, :, :-1]) >= _MOSTLY * count)
 
     def _try_near_jpeg_ls(self, has_many_zeros: bool) -> None:
         """Its own bound does not flicker where noise lies between two levels of a grid."""

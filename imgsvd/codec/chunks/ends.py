@@ -85,6 +85,11 @@ class Ends:
             np.subtract(values, self.low, out=reals, dtype=np.result_type(values, reals))
         return reals
 
+    def differences(self, values: Array, others: Array, real: DTypeLike) -> Array:
+        if values.itemsize <= 2 and not self.exponent:
+            return np.asarray(np.subtract(values, others, dtype=real))
+        return np.asarray(self.to_reals(values, real) - self.to_reals(others, real))
+
     def store(self, reals: Array, out: Array) -> None:
         """Put the nearest values between the ends in `out`. Overwrites `reals`."""
         with np.errstate(over="ignore"):

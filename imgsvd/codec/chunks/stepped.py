@@ -147,8 +147,7 @@ class SteppedChunk:
             values = decoded[part]
             if self._apart:
                 values = np.where(self._apart.marks[part], self._values[part], values)
-            errors = self.ends.to_reals(values, real)
-            errors -= self.ends.to_reals(self._values[part], real)
+            errors = self.ends.differences(values, self._values[part], real)
             total += float(np.vdot(errors, errors))
         return total
 

@@ -19,7 +19,9 @@ from imgsvd.codec.entropy.streams import LARGEST
 
 # At a finer step, the rounding of float32 would show.
 _FINEST_ROUGH_SHARE = 2.0**-11
-_WEIGHT_STEP = 1.1
+_WEIGHT_STEP = 1.3
+# Frames that come down to so few maps each are not worth trying alone.
+_FEW_MAPS = 1 / 12
 _GLANCE = 1 << 14
 _GLANCED_FRAMES = 6
 # Longer blocks are taken while the blocks' means are more than this share of what is coded.
@@ -159,7 +161,8 @@ class Analysis:
         if self._across_frames is False:
             return self._alone(alone)
         across = self._across(alone)
-        if self._across_frames or across.cost() < self._cost_alone(across.layout):
+        is_clear = across.layout.vectors <= _FEW_MAPS * len(self._values)
+        if self._across_frames or is_clear or across.cost() < self._cost_alone(across.layout):
             return across
         return self._alone(alone)
 

@@ -18,7 +18,7 @@ from imgsvd.codec.chunks.residuals import write_residuals
 from imgsvd.codec.entropy.bits import BitWriter, block
 
 # The step at which maps and corrections together are smallest, in largest errors.
-_STEP_IN_ERRORS = 2.3
+_STEP_IN_ERRORS = 2.7
 # Room for a decoder whose arithmetic differs in its last digits, as a share of the span.
 _ROUGH_MARGIN, _PRECISE_MARGIN = 2.0**-17, 2.0**-36
 
