@@ -21,16 +21,18 @@ from imgsvd.codec.chunks.table import table_bytes, tabulate
 # Zeros stay zeros if they are the first share of a chunk. Fewer may be noise that was clipped,
 # which is costly to keep, so down to the second share they stay only if most lie in runs.
 _MANY_ZEROS, _SOME_ZEROS = 0.4, 0.02
-_MOSTLY = 0.75
-# A coding is tried in full if its sample promises no more than this times the best so far.
-_DOUBT = 1.12
+_MOSTLY = 2 / 3
+# JPEG-LS is tried in full if its sample promises no more than this times the best so far. A sample
+# can be far off, and no chunk is to be much larger than JPEG-LS. Once one of its two kinds has
+# shown how far, the other is tried only if it comes close.
+_DOUBT, _LESSER_DOUBT = 1.3, 1.03
 # Maps that take less than this share of JPEG-LS, and few bits a value, leave prediction no chance.
 _CLEAR_LEAD = 0.75
 _FEW_BITS = 1.35
-# Maps that take more bits a value than this, before their corrections, lose to prediction.
-_MANY_BITS = 1.75
-# At best, LZMA takes this share of what a quick packer does.
-_LZMA_GAIN = 0.7
+# Maps that take more bits a value than this lose to prediction.
+_MANY_BITS = 2.2
+# At best, LZMA takes this share of what a quick packer does, or the second share on noise.
+_LZMA_GAIN, _LZMA_NOISE_GAIN = 0.7, 0.85
 # Data of which a quick packer leaves more than this share is noisy.
 _NOISY_SHARE = 0.15
 
@@ -85,7 +87,7 @@ class _Contest:
         self._values = apart.patched(values) if apart else values
         self._ends = Ends.of(self._values)
         self._best = 0, b""
-        self._entries: list[_Entry] = []
+        self._scans: list[_Entry] = []
 
     def winner(self) -> tuple[int, bytes]:
         """The coding with its flags, and its bytes."""
@@ -95,7 +97,7 @@ class _Contest:
         levels = _Levels.on(grid, self._values)
         shape, level_type = levels.numbers.shape, levels.numbers.dtype
         if jpeg_ls.holds(shape, level_type):
-            self._entries.append(_Entry(Coding.JPEG_LS, levels, jpeg_ls.encode))
+            self._scans.append(_Entry(Coding.JPEG_LS, levels, jpeg_ls.encode))
         if self._error > 0 and self._ends.span > 0:
             has_many_zeros = self._has_many_zeros()
             self._try_near_jpeg_ls(has_many_zeros)
@@ -106,11 +108,8 @@ class _Contest:
         is_plain_picture = shape[0] == 1 and webp.holds(shape, level_type)
         if not is_settled and not is_plain_picture:
             self._try_prediction(levels)
+        self._finish_jpeg_ls()
         self._try_packers(levels, is_settled)
-
-        for entry in sorted(self._entries, key=lambda entry: entry.likely_size):
-            if entry.likely_size < _DOUBT * self._best_size:
-                self._offer(entry.first, entry.body())
         return self._best
 
     @property
@@ -119,7 +118,7 @@ class _Contest:
 
     @property
     def _best_promise(self) -> float:
-        return min((entry.likely_size for entry in self._entries), default=math.inf)
+        return min((entry.likely_size for entry in self._scans), default=math.inf)
 
     def _offer(self, first: int, body: bytes) -> None:
         if len(body) < self._best_size:
@@ -146,7 +145,7 @@ class _Contest:
         if jpeg_ls.holds(levels.numbers.shape, levels.numbers.dtype):
             error = min(int(self._error), jpeg_ls.largest_error(levels.numbers.dtype))
             encode = partial(jpeg_ls.encode, error=error)
-            self._entries.append(_Entry(Coding.JPEG_LS, levels, encode))
+            self._scans.append(_Entry(Coding.JPEG_LS, levels, encode))
 
     def _try_maps(self, has_many_zeros: bool) -> None:
         ends, shape = self._ends, self._values.shape
@@ -164,29 +163,38 @@ class _Contest:
             body = predicted.encode(levels.numbers, levels.top, is_free)
             self._offer(Coding.PREDICTED | levels.flags, levels.description + body)
 
+    def _finish_jpeg_ls(self) -> None:
+        doubt, correction = _DOUBT, 1.0
+        for entry in sorted(self._scans, key=lambda entry: entry.likely_size):
+            if correction * entry.likely_size < doubt * self._best_size:
+                body = entry.body()
+                self._offer(entry.first, body)
+                doubt, correction = _LESSER_DOUBT, len(body) / entry.likely_size
+
     def _try_packers(self, levels: _Levels, is_settled: bool) -> None:
         numbers = levels.numbers
         if is_settled:
             filters, quick_size = packed.Filter.NONE, likely_packed_size(numbers)
         else:
             filters, quick_size = best_filters(numbers)
-        repeats = _LZMA_GAIN * quick_size < min(self._best_size, self._best_promise)
         # On noise, a thorough search takes long and finds nothing.
         is_noisy = quick_size > _NOISY_SHARE * numbers.nbytes
+        gain = _LZMA_NOISE_GAIN if is_noisy else _LZMA_GAIN
+        repeats = gain * quick_size < self._best_size
         entries = []
         if repeats:
             effort = packed.QUICK if is_noisy else packed.THOROUGH
             encode = partial(packed.encode, filters=filters, effort=effort)
             entries.append(_Entry(Coding.PACKED, levels, encode))
-        is_colour = numbers.shape[3] == 3
-        if webp.holds(numbers.shape, numbers.dtype) and (repeats or (is_colour and not is_settled)):
+        is_graphic = repeats and not is_noisy
+        is_open_colour = numbers.shape[3] == 3 and not is_settled
+        if webp.holds(numbers.shape, numbers.dtype) and (is_graphic or is_open_colour):
             encode = partial(webp.encode, is_thorough=not is_noisy)
             entries.append(_Entry(Coding.WEBP, levels, encode))
-        for entry in entries:
-            if quick_size < _LZMA_GAIN * entry.likely_size or not is_noisy:
-                # The chunk repeats itself in ways that the sample does not show.
-                entry.likely_size = min(entry.likely_size, _LZMA_GAIN * quick_size)
-            else:
-                # These are slow on noise, so they do not get the benefit of the doubt.
-                entry.likely_size *= _DOUBT
-        self._entries += entries
+
+        for entry in sorted(entries, key=lambda entry: entry.likely_size):
+            # A chunk may repeat itself in ways that the sample does not show.
+            has_far_repeats = quick_size < _LZMA_GAIN * entry.likely_size
+            likely_size = quick_size if has_far_repeats else entry.likely_size
+            if is_graphic or likely_size < self._best_size:
+                self._offer(entry.first, entry.body())

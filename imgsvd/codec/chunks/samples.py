@@ -6,14 +6,15 @@ import numpy as np
 from imgsvd.base.arrays import Array
 from imgsvd.codec.chunks.packed import Filter, filtered
 
-_SAMPLE_VALUES = 50_000
+_LEAST_VALUES = 25_000
+_SHARE = 1 / 32
 _RUNS = 3
 _LEAST_FRAMES, _LEAST_ROWS = 2, 8
 
 
 def sample_of(numbers: Array) -> Array:
     """A few runs of frames, and of those a few bands of rows."""
-    wanted = max(_SAMPLE_VALUES, numbers.size // 32)
+    wanted = max(_LEAST_VALUES, int(_SHARE * numbers.size))
     for axis, least in enumerate((_LEAST_FRAMES, _LEAST_ROWS)):
         length = numbers.shape[axis]
         run = max(length * wanted // (numbers.size * _RUNS), least)

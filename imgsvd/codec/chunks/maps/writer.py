@@ -61,7 +61,7 @@ class Quantised:
 def encode_within(
     values: Array, ends: Ends, error: float, keeps_zeros: bool, most_bits: float
 ) -> bytes | None:
-    """Maps with corrections, if the numbers allow them and the maps seem to fit `most_bits`.
+    """Maps with corrections, if the numbers allow them and they seem to fit `most_bits`.
 
     `keeps_zeros` needs a lowest value of 0.
     """
@@ -74,7 +74,7 @@ def encode_within(
     if share < finest_share(values.size):
         return None
     coefficients = Analysis(values, ends, None).coefficients(share)
-    if coefficients.likely_bits(coefficients.layout.step) > most_bits:
+    if _likely_bits(coefficients, values.size, 2 * room * ends.span) > most_bits:
         return None
     quantised = Quantised(coefficients, share)
 
@@ -98,3 +98,11 @@ def encode_within(
     bits = BitWriter()
     write_residuals(bits, corrections.reshape(-1, *planes.shape[2:]))
     return quantised.to_bytes() + struct.pack("<f", spacing_share) + bits.to_bytes()
+
+
+def _likely_bits(coefficients: Coefficients, size: int, spacing: float) -> float:
+    """Of the maps and their corrections, if what the maps leave is normal noise."""
+    step = coefficients.layout.step
+    variance = coefficients.likely_error(step) / size / spacing**2
+    entropy = math.log2(1 + (math.tau * math.e * variance) ** 2) / 4
+    return coefficients.likely_bits(step) + entropy * size
