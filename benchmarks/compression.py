@@ -17,6 +17,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+from imgsvd.export.isvd import IsvdSearch
 from PIL import Image
 
 from benchmarks.encoders import ENCODERS, jpeg_2000
@@ -25,12 +26,11 @@ from imgsvd.base.parallel import in_threads
 from imgsvd.base.progress import OpenEnded
 from imgsvd.codec import decode
 from imgsvd.data.picture import Picture
-from imgsvd.decomposition.protocol import decompose_picture
-from imgsvd.export.goal import LOOK, PSNR
-from imgsvd.export.isvd import IsvdSearch
+from imgsvd.decomposition.stills import decompose_picture
 from imgsvd.export.pipeline import Result, prepare
 from imgsvd.export.target import Target
 from imgsvd.formats import ISVD
+from imgsvd.measure.measures import LOOK, PSNR
 from imgsvd.measure.metrics import psnr
 
 POINTS = {"PSNR": [28, 30, 32, 34, 36, 38], "look": [50, 60, 70, 80]}

@@ -17,7 +17,7 @@ from imgsvd.errors import (
 )
 
 if TYPE_CHECKING:
-    from imgsvd.api import compress, decompose, ssimulacra2
+    from imgsvd.api import compress, decompose, open, ssimulacra2
     from imgsvd.data.picture import Picture
     from imgsvd.decomposition.protocol import Decomposition
     from imgsvd.decomposition.tables import pca, svd
@@ -39,6 +39,7 @@ __all__ = [
     "WriteError",
     "compress",
     "decompose",
+    "open",
     "pca",
     "read",
     "register_pillow",
@@ -53,6 +54,7 @@ _HOMES = {
     "Report": "export.report",
     "compress": "api",
     "decompose": "api",
+    "open": "api",
     "pca": "decomposition.tables",
     "read": "formats.reading",
     "register_pillow": "export.pillow_plugin",

@@ -5,7 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from imgsvd.base.parallel import CORES, in_threads, strips
+
 Array = NDArray[Any]
+
+_TILE_SIDE = 512
 
 
 def working_type(pixels: Array) -> np.dtype[np.floating]:
@@ -46,3 +50,24 @@ def store_rounded(values: Array, out: Array) -> None:
 
 def srgb_to_linear(values: Array) -> Array:
     return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+
+
+def packed(view: Array) -> Array:
+    """In row-major order. It is copied only if it is not."""
+    if view.flags.c_contiguous:
+        return view
+    result = np.empty(view.shape, view.dtype)
+    # numpy is slow on runs of three samples, and a turn misses the cache unless done in tiles.
+    has_samples = view.ndim > 2 and view.shape[-1] <= 4
+    source, target = (each if has_samples else each[..., None] for each in (view, result))
+    height, width, samples = source.shape[-3:]
+
+    def copy_rows(rows: slice) -> None:
+        for columns in strips(width, _TILE_SIDE):
+            for sample in range(samples):
+                target[..., rows, columns, sample] = source[..., rows, columns, sample]
+
+    frames = view.size // (height * width * samples)
+    step = _TILE_SIDE**2 // 2 // (min(width, _TILE_SIDE) * frames)
+    in_threads(copy_rows, strips(height, step), CORES if view.size > 2_000_000 else 1)
+    return result

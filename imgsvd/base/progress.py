@@ -17,6 +17,10 @@ def unwatched(done: float) -> None:
     """The progress callback of work that nobody watches."""
 
 
+def unchecked() -> None:
+    """The checkpoint of work that cannot be cancelled."""
+
+
 def stage(progress: Progress, start: float, stop: float) -> Progress:
     """Return the callback for the part of a job that runs from `start` to `stop`."""
     return lambda done: progress(start + (stop - start) * done)

@@ -1,20 +1,22 @@
 """Putting bytes on disk: all of them or none, and never over an input."""
 
 import errno
+import io
 import os
 import signal
 import stat
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import IO, NoReturn
 
 from imgsvd.errors import WriteError
 
 HOW_TO_OVERWRITE = "(--force, or overwrite=True in Python)"
 
+_COPIED_BYTES = 1 << 22
 _ADVICE = {
     errno.ENOSPC: "Free some space, or choose another drive.",
     errno.EDQUOT: "Free some space, or choose another drive.",
@@ -25,32 +27,51 @@ _ADVICE = {
 class Destination:
     """A path that has been checked, so that what can be refused is refused before any work."""
 
-    def __init__(self, path: Path, *, overwrite: bool, source: Path | None = None) -> None:
+    def __init__(self, path: Path, *, overwrite: bool, sources: Sequence[Path] = ()) -> None:
         self.path, self._overwrite = path, overwrite
-        with _reported(path):
-            self._target = _checked_target(path, overwrite, source)
+        with reported_as_write_error(path):
+            self._target = _checked_target(path, overwrite, sources)
+
+    @property
+    def folder(self) -> Path:
+        return self._target.parent
 
     def save(self, data: bytes, modified: float | None = None) -> None:
-        """Write beside the file and rename, so that a failure leaves everything as it was."""
+        Destination.save_all([(self, io.BytesIO(data))], modified)
+
+    @staticmethod
+    def save_all(files: "Sequence[tuple[Destination, IO[bytes]]]", modified: float | None) -> None:
+        """Write beside each file and then rename, so that a failure leaves everything as it was."""
+        with _saving, ExitStack() as cleanup:
+            drafts = [
+                cleanup.enter_context(place._draft(content, modified)) for place, content in files
+            ]
+            # The last holds the values that the first describes, and so must be there before it.
+            for (place, _), draft in reversed(list(zip(files, drafts, strict=True))):
+                with reported_as_write_error(place.path):
+                    if place._overwrite:
+                        draft.replace(place._target)
+                    else:
+                        _rename_unless_taken(draft, place._target)
+
+    @contextmanager
+    def _draft(self, content: IO[bytes], modified: float | None) -> Iterator[Path]:
         # The name is not derived from the target's, which may already be as long as a name can be.
         draft = self._target.with_name(f".imgsvd-{os.urandom(8).hex()}.tmp")
-        with _saving, _reported(self.path):
-            try:
-                with draft.open("xb") as file:
-                    _copy_permissions(self._target, draft)
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
-                if modified is not None:
-                    with suppress(OSError):  # Some drives keep no times.
-                        os.utime(draft, (modified, modified))
-                if self._overwrite:
-                    draft.replace(self._target)
-                else:
-                    _rename_unless_taken(draft, self._target)
-            finally:
-                with suppress(OSError):
-                    draft.unlink()
+        try:
+            with reported_as_write_error(self.path), draft.open("xb") as file:
+                _copy_permissions(self._target, draft)
+                while part := content.read(_COPIED_BYTES):
+                    file.write(part)
+                file.flush()
+                os.fsync(file.fileno())
+            if modified is not None:
+                with suppress(OSError):  # Some drives keep no times.
+                    os.utime(draft, (modified, modified))
+            yield draft
+        finally:
+            with suppress(OSError):
+                draft.unlink()
 
 
 def leave(status: int) -> NoReturn:
@@ -76,7 +97,7 @@ if sys.platform != "win32":
     os.register_at_fork(after_in_child=_new_lock)
 
 
-def _checked_target(path: Path, overwrite: bool, source: Path | None) -> Path:
+def _checked_target(path: Path, overwrite: bool, sources: Sequence[Path]) -> Path:
     """Where the bytes go. A symbolic link stays, and the file that it points to is written."""
     target = Path(os.path.realpath(path))
     if not target.parent.is_dir():
@@ -91,7 +112,7 @@ def _checked_target(path: Path, overwrite: bool, source: Path | None) -> Path:
         if not stat.S_ISREG(existing.st_mode):
             raise WriteError(f"{path}: It is a device or a pipe. Choose another name.")
         with suppress(OSError):
-            if source and target.samefile(source):
+            if any(map(target.samefile, sources)):
                 raise WriteError(
                     f"{path}: It is an input, which is never replaced. Choose another name."
                 )
@@ -131,7 +152,7 @@ def _rename_unless_taken(draft: Path, target: Path) -> None:
 
 
 @contextmanager
-def _reported(path: str | os.PathLike[str]) -> Iterator[None]:
+def reported_as_write_error(path: object) -> Iterator[None]:
     try:
         yield
     except FileExistsError:

@@ -13,12 +13,11 @@ from imgsvd.cli import describing, desktop_entry
 from imgsvd.cli.printing import complain, say, say_json, say_report
 from imgsvd.errors import ArgumentError, ImgsvdError, ReadError, WriteError
 from imgsvd.export import batch
-from imgsvd.export.batch_names import Task, find_inputs, plan
+from imgsvd.export.batch_names import Task, find_inputs, name_results
 from imgsvd.export.budget import check_total
 from imgsvd.export.pipeline import export
 from imgsvd.export.target import Target
 from imgsvd.formats import NPZ, Format, format_for, readable_extensions
-from imgsvd.formats.record import Holds
 
 
 def compress(options: Namespace) -> int:
@@ -32,6 +31,7 @@ def compress(options: Namespace) -> int:
     if _names_a_file(options.output, paths, format):
         outcome = _compress_one(Task(paths[0], output), sized, options.force)
         _say_outcome(outcome, options.json)
+        _say_hint([outcome], options.json)
         return int(outcome.report is None)
     tasks, outcomes = _tasks(paths, output, format, sized), []
     running = batch.run(tasks, target, overwrite=options.force, total=total, in_processes=True)
@@ -42,6 +42,7 @@ def compress(options: Namespace) -> int:
                 _say_outcome(outcome, options.json)
     if len(tasks) > 1:
         say(batch.summary(outcomes), to_errors=options.json)
+    _say_hint(outcomes, options.json)
     return int(any(outcome.report is None for outcome in outcomes))
 
 
@@ -73,6 +74,13 @@ def _say_outcome(outcome: batch.Outcome, as_json: bool) -> None:
         say_json({"source": outcome.task.source, "error": outcome.error})
 
 
+def _say_hint(outcomes: list[batch.Outcome], as_json: bool) -> None:
+    """Once, however many files it holds for."""
+    hints = [each.report.hint for each in outcomes if each.report and each.report.hint]
+    if hints and not as_json:
+        say(hints[0])
+
+
 def _names_a_file(name: str, paths: list[Path], format: Format | None) -> bool:
     """Whether -o is a file, not a folder."""
     output, is_one_file = Path(name), len(paths) == 1 and not os.path.isdir(paths[0])
@@ -99,7 +107,7 @@ def _tasks(paths: list[Path], output: Path, format: Format | None, target: Targe
         )
     if os.path.lexists(output) and not os.path.isdir(output):
         raise WriteError(f"{output}: It is a file, and -o needs a folder here.")
-    tasks = plan(find_inputs(paths, output), output, format)
+    tasks = name_results(find_inputs(paths, output), output, format)
     if not tasks:
         raise ReadError(f"{', '.join(map(str, paths))}: There are no files to compress.")
     return tasks
@@ -126,7 +134,8 @@ def _progress_bar(total: int) -> Iterator[Callable[[], AbstractContextManager[ob
 
 def decode(options: Namespace) -> int:
     source, output = Path(options.input), Path(options.output)
-    if (format := format_for(output)).holds is not Holds.PIXELS:
+    format = format_for(output)
+    if format.encoders.stepped or format.encoders.factors:
         raise ArgumentError(f"{output} is not an ordinary format. Use .png, .jpg or .tif.")
     target = Target(uncut=True, frame=options.frame, frame_axis=options.frame_axis)
     order = target.for_format(format)

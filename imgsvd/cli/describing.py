@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from imgsvd.base.progress import unwatched
+from imgsvd.data.dataset import Loss
 from imgsvd.data.picture import Picture
 from imgsvd.decomposition.methods import SVD
-from imgsvd.errors import ImgsvdError
 from imgsvd.export.decompositions import Decompositions
 from imgsvd.export.target import Target
 from imgsvd.formats import ISVD
-from imgsvd.formats.reading import identify, read
+from imgsvd.formats.bytesource import ByteSource
+from imgsvd.formats.opening import identify, opened
+from imgsvd.formats.reading import load
 from imgsvd.units import format_size
 
 # The time of a whole spectrum grows with the cube of the shorter side.
@@ -31,22 +33,22 @@ _TARGETS = {
 def describe(path: Path, frame: int | None, frame_axis: int | None) -> dict[str, Any]:
     if identify(path) is ISVD:
         return _header(path)
-    picture = read(path, frame, frame_axis)
+    picture = load(path, frame, frame_axis)
     assert picture.origin is not None
-    needed, estimated = _ranks(picture.frame(0))
+    needed, estimated = _ranks(picture.shown_frame(0))
     return {
         "path": path,
         "format": picture.origin.format,
         "bytes": picture.origin.bytes,
         "width": picture.width,
         "height": picture.height,
-        "frames": len(picture.frames) + picture.unread,
+        "frames": picture.frames_in_all_series,
         "missing": 0 if picture.missing is None else int(picture.missing.sum()),
         "channels": picture.channels,
         "dtype": picture.pixels.dtype.name,
         "has_alpha": picture.alpha is not None,
         "has_profile": picture.icc is not None,
-        "has_location": picture.had_location,
+        "has_location": picture.metadata.tags.has_location,
         "peak": picture.peak,
         "max_rank": SVD.layout.full_rank(picture),
         "ranks": dict(reversed(needed.items())),
@@ -71,14 +73,27 @@ def _ranks(picture: Picture) -> tuple[dict[str, int], list[str]]:
 
 
 def _header(path: Path) -> dict[str, Any]:
-    from imgsvd import codec
+    from imgsvd.formats.isvd.reader import labels_of
 
-    data = path.read_bytes()
-    try:
-        header = asdict(codec.read_header(data))
-    except ImgsvdError as error:
-        raise type(error)(f"{path}: {error}") from None
-    return {"path": path, "format": ISVD.name, "bytes": len(data), **header}
+    with opened(path) as dataset, path.open("rb") as file:
+        assert dataset.origin is not None
+        loss, opacity = dataset.loss, dataset.opacity
+        return {
+            "path": path,
+            "format": ISVD.name,
+            "bytes": dataset.origin.bytes,
+            "made": str(loss or "lossless"),
+            "width": dataset.width,
+            "height": dataset.height,
+            "frames": dataset.frames_in_all_series,
+            "shape": dataset.with_alpha()[0].shape,
+            "axes": dataset.with_alpha()[1],
+            "channels": dataset.channels,
+            "dtype": dataset.values.dtype.name,
+            "alpha_dtype": None if opacity is None else opacity.dtype.name,
+            **labels_of(ByteSource(file)),
+            **asdict(loss or Loss(max_error=0)),
+        }
 
 
 def as_lines(facts: dict[str, Any]) -> Iterator[str]:

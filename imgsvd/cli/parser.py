@@ -62,7 +62,7 @@ def build_parser() -> argparse.ArgumentParser:
     add(
         "--format",
         metavar="EXT",
-        help="into a folder: png, jpg, webp, avif, gif, tif, isvd, npy, npz",
+        help="into a folder: png, jpg, webp, avif, gif, tif, isvd, hdr, npy, npz",
     )
     add("--look", type=_typed(units.parse_look), help="fair, good, very-good, flawless, or a score")
     add(
@@ -86,7 +86,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--max-error",
         type=_typed(units.parse_number),
         metavar="X",
-        help=".isvd: let no value be off by more",
+        help="let no value be off by more; 0 asks any format for every value",
     )
     add("--rank", type=int, metavar="K", help="keep this many components of each channel")
     add("--energy", type=_typed(units.parse_percentage), metavar="PERCENT", help="keep this energy")

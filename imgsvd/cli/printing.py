@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from imgsvd.units import format_change, format_look, format_psnr, format_size
+from imgsvd.units import format_change, format_look, format_size
 
 if TYPE_CHECKING:
     from imgsvd.export.report import Report
@@ -54,7 +54,7 @@ def say_report(source: Path, report: "Report", as_json: bool) -> None:
         facts[0] += f" ({format_change(report.source_bytes, report.bytes)})"
     if report.look is not None:
         facts.append(f"looks {format_look(report.look)}")
-    facts += [format_psnr(report.psnr), f"SSIM {report.ssim:.3f}"]
+    facts += [report.fidelity, f"SSIM {report.ssim:.3f}"]
     if report.look is None and report.max_error:
         facts.append(f"largest error {report.max_error:.4g}")
     if report.frames > 1:

@@ -1,6 +1,3 @@
-"""The .isvd format: arrays and settings to bytes and back. docs/isvd.md specifies it."""
+"""The codings of .isvd: arrays and settings to bytes and back. docs/isvd.md specifies them."""
 
-from imgsvd.codec.container import MAGIC, read_header
-from imgsvd.codec.decoder import decode
-
-__all__ = ["MAGIC", "decode", "read_header"]
+MAGIC = b"\x89ISVD\n"

@@ -1,6 +1,10 @@
-"""Replacing the values that are hidden or missing, so that they cost neither rank nor bytes."""
+"""Replacing the values that are hidden or missing, so that they cost neither rank nor bytes.
+
+It is a step of lossy work, and is always done on a copy.
+"""
 
 import math
+from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -8,7 +12,6 @@ import numpy as np
 
 from imgsvd.base.arrays import Array, as_planes, store_rounded
 from imgsvd.base.parallel import in_strips, in_threads
-from imgsvd.data.calibration import Calibration
 from imgsvd.data.picture import Picture
 
 _COARSE_PIXELS = 250_000
@@ -18,57 +21,104 @@ _filled: WeakKeyDictionary[Picture, Array] = WeakKeyDictionary()
 
 
 def filled(picture: Picture) -> Picture:
-    """The picture with finite numbers where its values are missing. They still count as missing."""
-    if (frames := _filled.get(picture)) is None:
-        if (holes := holes_of(picture)) is None:
+    """The picture with smooth values where its own are missing, ruinous or fully transparent."""
+    frames = _filled.get(picture)
+    if frames is None:
+        gaps = set_apart(picture) if picture.is_measurement else hidden_pixels(picture)
+        if gaps is None:
             return picture
-        frames = _filled[picture] = without(picture.frames, holes)
-    return picture.with_frames(frames, picture.alphas, given_range=picture.extremes)
+        frames = without(picture.frames, gaps)
+        if not picture.is_editable:
+            _filled[picture] = frames
+    elif frames is picture.frames:
+        return picture
+    meaning = replace(picture.meaning, no_data=None)
+    result = picture.on_its_scale(picture.with_frames(frames, masks=None, meaning=meaning))
+    _filled[result] = result.frames
+    return result
 
 
-def holes_of(picture: Picture, beyond: float = _RUINOUS) -> Array | None:
-    """The missing values, and the outliers more than `beyond` peaks outside the usual range."""
-    if not picture.is_measurement:
-        return picture.missing
-    low, high = (
-        picture.extremes[0] - beyond * picture.peak,
-        picture.extremes[1] + beyond * picture.peak,
-    )
+def hidden_pixels(picture: Picture) -> Array | None:
+    """Booleans (N, H, W): where a picture is fully transparent. A measurement hides nothing."""
+    if picture.is_measurement or picture.alphas is None or picture.alphas.all():
+        return None
+    return np.asarray(picture.alphas == 0)
+
+
+def hides_something(picture: Picture) -> bool:
+    """Whether there is more than one colour under full transparency."""
+    hidden = hidden_pixels(picture)
+    if hidden is None:
+        return False
+    first = picture.frames[np.unravel_index(hidden.argmax(), hidden.shape)]
+    planes = np.moveaxis(picture.frames.reshape(*hidden.shape, -1), 3, 0)
+    pairs = zip(planes, np.atleast_1d(first), strict=True)
+    return any((hidden & (plane != value)).any() for plane, value in pairs)
+
+
+def blanked(picture: Picture) -> Picture:
+    """With black under full transparency, which a lossless coder packs best."""
+    hidden = hidden_pixels(picture)
+    if hidden is None:
+        return picture
+    return picture.with_frames((picture.frames.T * ~hidden.T).T.copy())
+
+
+def set_apart(picture: Picture, beyond: float = _RUINOUS) -> Array | None:
+    """Which values are missing, or more than `beyond` peaks outside the usual range."""
+    if not (picture.is_measurement and picture.is_deep):
+        return picture.holes
+    low, high = picture.usual_range
+    low, high = low - beyond * picture.peak, high + beyond * picture.peak
     if low <= picture.limits[0] and picture.limits[1] <= high:
-        return picture.missing
+        return picture.holes
     frames = picture.frames
-    outlying = (frames < np.float64(low)) | (frames > np.float64(high))
-    found = np.asarray(outlying.reshape(*frames.shape[:3], -1).any(axis=3))
-    return found if picture.missing is None else found | picture.missing
+    outlying: Array = (frames < np.float64(low)) | (frames > np.float64(high))
+    return outlying if picture.holes is None else outlying | picture.holes
 
 
-def without(frames: Array, holes: Array) -> Array:
+def without(frames: Array, gaps: Array) -> Array:
+    """A copy with its gaps filled. They are marked for each value, or for each pixel."""
     frames = frames.copy()
-    in_threads(lambda index: fill_hidden(frames[index], ~holes[index]), range(len(frames)))
+
+    def fill(index: int) -> None:
+        if gaps.ndim == 3:
+            _continue_into(frames[index], gaps[index])
+            return
+        for plane, hidden in zip(as_planes(frames[index]), as_planes(gaps[index]), strict=True):
+            _continue_into(plane, hidden)
+
+    in_threads(fill, range(len(frames)))
     return frames
 
 
 def restore_missing(picture: Picture, values: Array) -> Array:
     """Put the picture's missing values back into an approximation of it, in place."""
     frames = values.reshape(picture.frames.shape)
-    avoid_marker(frames, picture.calibration)
-    if (holes := holes_of(picture)) is not None:
-        frames[holes] = picture.frames[holes]
+    avoid_marker(frames, picture.meaning.no_data)
+    if (apart := set_apart(picture)) is not None:
+        frames[apart] = picture.frames[apart]
     return frames.reshape(values.shape)
 
 
-def avoid_marker(values: Array, calibration: Calibration | None) -> None:
-    """Rounding or clipping must not make a value pass for missing."""
-    marker = calibration.no_data if calibration else None
-    if marker is not None and values.dtype.kind != "f" and (hits := values == marker).any():
+def avoid_marker(values: Array, marker: float | None) -> None:
+    """Rounding or clipping must not make a value pass for missing. It changes `values`."""
+    if marker is None:
+        return
+    with np.errstate(over="ignore"):
+        hits = values == marker
+    if not hits.any():
+        return
+    if values.dtype.kind == "f":
+        values[hits] = np.nextafter(values[hits], values.dtype.type(0 if marker else 1))
+    else:
         values[hits] = int(marker) + (1 if marker < np.iinfo(values.dtype).max else -1)
 
 
-def fill_hidden(pixels: Array, alpha: Array) -> None:
-    """Continue the visible colours smoothly under alpha 0, where detail would only cost rank."""
-    if alpha.all():
+def _continue_into(pixels: Array, hidden: Array) -> None:
+    """Overwrite the hidden pixels with a smooth continuation of the others."""
+    if not hidden.any():
         return
-    hidden = alpha == 0
     if hidden.all():
         pixels[...] = 0
         return
@@ -79,13 +129,16 @@ def fill_hidden(pixels: Array, alpha: Array) -> None:
 
     def fill(plane: Array) -> None:
         np.copyto(plane, 0, where=hidden)
-        coarse = _spread(_block_sums(plane, step, real), counts)
+        # Sums of the largest floats would overflow.
+        unit = 2.0**40 if plane.dtype == np.float64 and np.abs(plane).max() > 1e290 else 1
+        sums = _block_sums(plane if unit == 1 else plane / unit, step, real)
+        coarse = _spread(sums, counts)
         wide = _enlarge(coarse, step, slice(0, plane.shape[1]), axis=1)
 
         def fill_strip(rows: slice) -> None:
             if hidden[rows].any():
                 smooth = np.empty_like(plane[rows])
-                store_rounded(_enlarge(wide, step, rows, axis=0), smooth)
+                store_rounded(_enlarge(wide, step, rows, axis=0) * unit, smooth)
                 np.copyto(plane[rows], smooth, where=hidden[rows])
 
         in_strips(fill_strip, plane)

@@ -12,16 +12,19 @@ _MOST_OUTLIERS = 0.02
 _GAP, _FAR = 0.5, 4
 
 
-def usual_range(values: NDArray[Any], low: float, high: float) -> tuple[float, float]:
+def is_usual_marker(value: float) -> bool:
+    """Whether programs use it to mean "no data"."""
+    return value in (-999, -9999, -32768, -99999) or 1e30 < abs(value) < 4e38
+
+
+def without_outliers(values: NDArray[Any], low: float, high: float) -> tuple[float, float]:
     """`values` is flat and finite, and runs from `low` to `high`."""
     random = np.random.default_rng(0)
     sample = (
         values if len(values) <= _SAMPLE else values[random.integers(len(values), size=_SAMPLE)]
     )
-    # A marker such as -9999 that no tag declares may fill any share of the picture.
-    markers = [
-        end for end in (low, high) if end in (-999, -9999, -32768, -99999) or 1e30 < abs(end) < 4e38
-    ]
+    # A marker that no tag declares may fill any share of the picture.
+    markers = [end for end in (low, high) if is_usual_marker(end)]
     sample = np.sort(sample[~np.isin(sample, markers)] if markers else sample)
     if len(sample) < 32:
         return low, high
@@ -30,7 +33,7 @@ def usual_range(values: NDArray[Any], low: float, high: float) -> tuple[float, f
     spread = inner[1] - inner[0]
     if not spread and (rest := values[values != sample[cut]]).size < len(values) / 2 and rest.size:
         # On a flat background, what stands on it sets the scale.
-        ends = usual_range(rest, float(rest.min()), float(rest.max()))
+        ends = without_outliers(rest, float(rest.min()), float(rest.max()))
         return min(ends[0], inner[0]), max(ends[1], inner[1])
     if not 0 < spread < np.inf:
         return low, high

@@ -1,50 +1,29 @@
-"""A picture in memory, and what is known about it."""
+"""A dataset that is ready for work: in memory, upright, and grey or RGB."""
 
-import builtins
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from imgsvd.base.arrays import Array, full_scale, native_type
+from imgsvd.base.arrays import Array, full_scale, native_type, packed
 from imgsvd.base.lazy import lazy
-from imgsvd.data.calibration import Calibration
-from imgsvd.data.outliers import usual_range
-from imgsvd.data.stack import Stack
+from imgsvd.data.axes import frames_first
+from imgsvd.data.dataset import Dataset, Kind
+from imgsvd.data.meaning import Coloring, Meaning
+from imgsvd.data.metadata.exif import read_tags
+from imgsvd.data.metadata.record import Metadata
+from imgsvd.data.outliers import without_outliers
 from imgsvd.errors import ArgumentError
 
-MAX_PIXELS = 260_000_000
+Levels = tuple[float, float]
+"""The values that show as black and as white."""
 
 
-@dataclass(frozen=True)
-class Origin:
-    """The file that a picture was read from."""
-
-    path: Path
-    format: str
-    bytes: int
-    modified: float | None = None
-    content: builtins.bytes | None = field(default=None, repr=False, compare=False)
-    """The file itself, if its coded picture could be used again."""
-
-
-@dataclass(frozen=True, eq=False)
-class Withheld:
-    """What a file held beside its picture that an export does not simply pass on."""
-
-    names: tuple[str, ...] = ()
-    """Such as "caption" or "video"."""
-    exif: bytes | None = None
-    xmp: bytes | None = None
-    """These two have what is personal too."""
-    gain_map: "Picture | None" = None
-
-
-@dataclass(frozen=True, eq=False)
-class Picture:
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Picture(Dataset):
     """Upright pixels with what is known about them. `imgsvd.read` makes one from any source.
 
     Args:
@@ -56,148 +35,240 @@ class Picture:
         ArgumentError: the pixels or the alpha are empty, ragged, of another shape, or no numbers.
     """
 
-    pixels: Array
-    alpha: Array | None = None
-    icc: bytes | None = None
-    exif: bytes | None = None
-    dpi: tuple[float, float] | None = None
-    had_location: bool = False
-    notes: tuple[str, ...] = ()
-    origin: Origin | None = None
-    xmp: bytes | None = None
-    withheld: "Withheld | None" = None
-    keeps_personal: bool = False
-    """Whether captions, keywords and the location in `exif` and `xmp` are to be written."""
-    calibration: Calibration | None = None
-    stack: Stack | None = None
-    """Every frame, if there are several. `pixels` and `alpha` are then the first."""
-    missing: Array | None = None
-    """Booleans (N, H, W): where `frames` holds NaN, infinity or the no-data value."""
-    unread: int = 0
-    """Further pages that make no stack with this one, since their size or kind differs."""
-    given_levels: tuple[float, float] | None = None
-    """Stands in for `levels`."""
-    given_range: tuple[float, float] | None = None
-    """Stands in for the lowest and highest value, so that a part is judged as its whole is."""
+    values: Array
+    opacity: Array | None
+    mask: Array | None
+    stored: Dataset | None = None
+    """What it was developed from, if that has other numbers."""
+    whole: "Picture | None" = None
+    """The picture that it is a part of, on whose scale it is shown and measured."""
+    is_editable: bool = False
+    """Whether a caller holds its arrays. Then nothing is remembered about their values."""
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "pixels", _samples(self.pixels, "pixels"))
-        if self.alpha is not None:
-            object.__setattr__(self, "alpha", _samples(self.alpha, "alpha"))
-        shape = self.pixels.shape
-        fits = self.alpha is None or self.alpha.shape == shape[:2]
-        if not (fits and len(shape) >= 2 and shape[2:] in ((), (3,))):
-            raise ArgumentError(f"Pixels of shape {shape} make no Picture. Use imgsvd.read.")
+    def __init__(
+        self,
+        pixels: ArrayLike,
+        alpha: ArrayLike | None = None,
+        icc: bytes | None = None,
+        exif: bytes | None = None,
+        dpi: tuple[float, float] | None = None,
+    ) -> None:
+        values = _numbers(pixels, "pixels")
+        opacity = None if alpha is None else _numbers(alpha, "alpha")
+        is_grey_or_rgb = values.ndim >= 2 and values.shape[2:] in ((), (3,))
+        if not is_grey_or_rgb or (opacity is not None and opacity.shape != values.shape[:2]):
+            raise ArgumentError(f"Pixels of shape {values.shape} make no Picture. Use imgsvd.read.")
+        if opacity is not None and values.ndim == 3:
+            opacity = opacity[..., None]
+        super().__init__(
+            values,
+            axes="YXS"[: values.ndim],
+            kind=Kind.by_type(values.dtype, values.ndim == 2, bool(icc)),
+            opacity=opacity,
+            meaning=Meaning(coloring=Coloring(icc or None), dpi=dpi),
+            metadata=Metadata(read_tags(exif)),
+        )
+        vars(self).update(is_editable=True)
+
+    @classmethod
+    def of(cls, dataset: Dataset, stored: Dataset | None = None) -> "Picture":
+        """Of a dataset whose values are in memory, upright, and grey or RGB."""
+        order = frames_first(dataset.axes)
+
+        def in_frame_order(values: Array) -> Array:
+            return packed(values.transpose(order)).transpose(np.argsort(order))
+
+        dataset = dataset.mapped(in_frame_order)
+        picture = object.__new__(cls)
+        vars(picture).update({each.name: getattr(dataset, each.name) for each in fields(Dataset)})
+        vars(picture).update(stored=stored)
+        return picture
+
+    def changed(self, **changes: Any) -> Self:
+        fresh: dict[str, Any] = {"is_editable": False}
+        if "values" in changes:
+            fresh["stored"] = None
+        return super().changed(**fresh | changes)
+
+    @lazy
+    def frames(self) -> Array:
+        """(N, H, W) or (N, H, W, 3). N is 1 for a still picture."""
+        return self._as_frames(self.values)
+
+    @lazy
+    def alphas(self) -> Array | None:
+        """(N, H, W)."""
+        return None if self.opacity is None else self._as_frames(self.opacity)
+
+    @lazy
+    def masks(self) -> Array | None:
+        return None if self.mask is None else self._as_frames(self.mask)
+
+    @lazy
+    def pixels(self) -> Array:
+        """The first frame."""
+        return np.asarray(self.frames[0])
 
     @property
-    def height(self) -> int:
-        return int(self.pixels.shape[0])
+    def alpha(self) -> Array | None:
+        """The first frame's."""
+        return None if self.alphas is None else self.alphas[0]
 
     @property
-    def width(self) -> int:
-        return int(self.pixels.shape[1])
+    def icc(self) -> bytes | None:
+        return self.meaning.coloring.icc
 
     @property
-    def channels(self) -> int:
-        return 1 if self.pixels.ndim == 2 else 3
+    def exif(self) -> bytes | None:
+        """The tags that are safe to pass on."""
+        return self.metadata.tags.sifted().to_block()
+
+    @property
+    def dpi(self) -> tuple[float, float] | None:
+        return self.meaning.dpi
 
     @property
     def is_deep(self) -> bool:
         """Whether the values are anything but 8-bit."""
-        return bool(self.pixels.dtype != np.uint8)
+        return bool(self.values.dtype != np.uint8)
 
-    @property
-    def is_measurement(self) -> bool:
-        """Whether it is for its numbers. Anything else is for looking at."""
-        if self.pixels.dtype == np.uint16:
-            return self.channels == 1 and not self.icc
-        return self.is_deep
+    def _as_frames(self, values: Array) -> Array:
+        samples = values.shape[self.axes.index("S")] if "S" in self.axes else 1
+        shape = (-1, self.height, self.width, *([samples] if samples > 1 else []))
+        return values.transpose(frames_first(self.axes)).reshape(shape)
 
-    @lazy
-    def extremes(self) -> tuple[float, float]:
-        """The lowest and highest value of any frame that is neither missing nor a far outlier."""
-        if self.given_range or not self.is_measurement:
-            return self.given_range or self.limits
-        return usual_range(self._present(), *self.limits)
+    def with_frames(self, frames: Array, **changes: Any) -> Self:
+        """With these values for its frames. `alphas` and `masks` may be among the changes.
 
-    @lazy
-    def limits(self) -> tuple[float, float]:
-        """Like `extremes`, but with the outliers."""
-        values = self._present()
-        return (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
+        The frames may have another size, and be grey instead of RGB or the reverse.
+        """
+        axes = self.axes
+        if frames.ndim == 4 and "S" not in axes:
+            axes += "S"
+        elif frames.ndim == 3 and self.channels > 1:
+            axes = axes.replace("S", "")
+        order = np.argsort(frames_first(axes))
 
-    def _present(self) -> Array:
-        return (self.frames if self.missing is None else self.frames[~self.missing]).reshape(-1)
+        def arranged(values: Array | None) -> Array | None:
+            if values is None:
+                return None
+            shape = (*self.counts, *values.shape[1:3], *([-1] if "S" in axes else []))
+            return values.reshape(shape).transpose(order)
 
-    @property
-    def frames(self) -> Array:
-        """(N, H, W) or (N, H, W, 3). N is 1 for a still picture."""
-        return self.stack.frames if self.stack else self.pixels[None]
-
-    @property
-    def alphas(self) -> Array | None:
-        return self.stack.alphas if self.stack else None if self.alpha is None else self.alpha[None]
-
-    @property
-    def values(self) -> Array:
-        """The frames of a stack, or else the pixels."""
-        return self.stack.frames if self.stack else self.pixels
-
-    def with_values(self, values: Array) -> "Picture":
-        """Takes what `values` gives, or the same numbers in any other shape."""
-        return self.with_frames(values.reshape(self.frames.shape), self.alphas)
-
-    def with_frames(self, frames: Array, alphas: Array | None, **changes: Any) -> "Picture":
-        stack = self.stack and replace(self.stack, frames=frames, alphas=alphas)
-        alpha = None if alphas is None else alphas[0]
-        return replace(self, pixels=frames[0], alpha=alpha, stack=stack, **changes)
-
-    def frame(self, index: int) -> "Picture":
-        """One frame as a still picture, which is shown and measured on the scale of all."""
-        return self._still(self.frames[index], lambda each: each[index]) if self.stack else self
-
-    @property
-    def tall(self) -> "Picture":
-        """The frames under each other, as one still picture."""
-        if not self.stack:
-            return self
-        return self._still(_under_each_other(self.frames), _under_each_other)
-
-    def _still(self, pixels: Array, take: Callable[[Array], Array]) -> "Picture":
-        alpha = None if self.alphas is None else take(self.alphas)
-        missing = None if self.missing is None else take(self.missing)[None]
-        given = self.extremes if self.is_deep else None
-        return replace(
-            self, pixels=pixels, alpha=alpha, missing=missing, stack=None, given_range=given
+        opacity = arranged(changes.pop("alphas", self.alphas))
+        mask = arranged(changes.pop("masks", self.masks))
+        return self.changed(
+            values=arranged(frames), axes=axes, opacity=opacity, mask=mask, **changes
         )
+
+    def approximated(self, values: Array) -> Self:
+        """With other values in the place of its own, given in the order of `frames`."""
+        return self.with_frames(values.reshape(self.frames.shape))
+
+    def on_its_scale(self, part: Self) -> Self:
+        return part.changed(whole=self.whole or self)
+
+    def shown_frame(self, index: int) -> Self:
+        """One frame, which is shown and measured on the scale of all."""
+        return self.on_its_scale(self.frame(index)) if self.is_stack else self
+
+    def part(self, take: Callable[[Array], Array]) -> Self:
+        """A still picture on its scale, of what `take` makes from each array of frames."""
+
+        def taken(values: Array) -> Array:
+            still = take(self._as_frames(values))
+            return np.atleast_3d(still) if self.channels > 1 else still
+
+        axes = "YXS" if self.channels > 1 else "YX"
+        return self.on_its_scale(self.mapped(taken, axes=axes, others=()))
+
+    @property
+    def tall(self) -> Self:
+        """The frames under each other, as one still picture."""
+        if not self.is_stack:
+            return self
+        return self.part(lambda frames: frames.reshape(-1, *frames.shape[2:]))
+
+    @lazy
+    def holes(self) -> Array | None:
+        """Which values of `frames` are NaN, infinite, the no-data value or masked, if any."""
+        frames, marker = self.frames, self.meaning.no_data
+        found = []
+        if frames.dtype.kind == "f":
+            found.append(~np.isfinite(frames))
+        if marker is not None:
+            with np.errstate(over="ignore"):
+                found.append(frames == marker)
+        if self.masks is not None:
+            found.append(np.broadcast_to(self.masks.T, frames.T.shape).T)
+        found = [each for each in found if each.any()]
+        return np.logical_or.reduce(found) if found else None
+
+    @property
+    def missing(self) -> Array | None:
+        """Booleans (N, H, W): the pixels that have no value to show. None if there are none."""
+        return self._current._missing
+
+    @lazy
+    def _missing(self) -> Array | None:
+        if self.holes is None or self.channels == 1:
+            return self.holes
+        # A no-data value in one band of three still leaves a colour. A NaN does not.
+        missing = self.holes.all(axis=3) | ~np.isfinite(self.frames).all(axis=3)
+        return np.asarray(missing) if missing.any() else None
 
     @lazy
     def counted(self) -> Array | None:
-        """The pixels of the first frame that count in a figure, or None if all do."""
-        is_seen = None if self.alpha is None or self.is_measurement else self.alpha != 0
-        if self.missing is None:
-            return is_seen
-        return np.asarray(~self.missing[0] if is_seen is None else is_seen & ~self.missing[0])
+        """Which values of `frames` count in a figure, or None if all do."""
+        is_present = None if self.holes is None else ~self.holes
+        if self.alphas is None or self.is_measurement or self.alphas.all():
+            return is_present
+        # Only measurements have holes.
+        return np.broadcast_to((self.alphas != 0).T, self.frames.T.shape).T
+
+    @property
+    def _current(self) -> Self:
+        return self.changed() if self.is_editable else self
+
+    @lazy
+    def limits(self) -> tuple[float, float]:
+        """The lowest and highest value that is not missing."""
+        values = self._present()
+        return (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
+
+    @lazy
+    def usual_range(self) -> tuple[float, float]:
+        """Like `limits`, but without a measurement's far outliers."""
+        if self.whole:
+            return self.whole.usual_range
+        if not (self.is_measurement and self.is_deep):
+            return self.limits
+        return without_outliers(self._present(), *self.limits)
+
+    def _present(self) -> Array:
+        return (self.frames if self.holes is None else self.frames[~self.holes]).reshape(-1)
 
     @property
     def peak(self) -> float:
-        """PSNR's peak: 255 for 8 bits, else the range of `extremes` (1 if the data is flat)."""
+        """PSNR's peak: 255 for 8 bits, else the span of `usual_range` (1 if the data is flat)."""
         if not self.is_deep:
             return 255
-        low, high = self.extremes
+        low, high = self._current.usual_range
         return min(high - low, sys.float_info.max) or 1.0
 
     @property
-    def levels(self) -> tuple[float, float]:
+    def levels(self) -> Levels:
         """The values that show as black and white, on screen and in an 8-bit file.
 
-        A picture keeps its type's whole range, and so its tones. A measurement is stretched,
+        A picture keeps its type's whole range, and so its tones. A deep measurement is stretched,
         unless it fills much of that range.
         """
-        white = full_scale(self.pixels.dtype)
-        if self.given_levels or not self.is_measurement:
-            return self.given_levels or (0.0, white)
-        low, high = self.extremes
+        white = full_scale(self.values.dtype)
+        if not (self.is_measurement and self.is_deep):
+            return 0.0, white
+        if self.whole:
+            return self.whole.levels
+        low, high = self._current.usual_range
         if low >= 0 and high <= white:
             is_photograph = self.channels == 3 and high > white / 4
             if is_photograph or high - low >= white / 2 or high == low:
@@ -207,36 +278,21 @@ class Picture:
     @property
     def description(self) -> str:
         """Such as "RGB 8-bit" or "grey 32-bit float with alpha"."""
-        dtype = self.pixels.dtype
+        dtype = self.values.dtype
         kind = {"f": " float", "i": " signed"}.get(dtype.kind, "")
-        alpha = "" if self.alpha is None else " with alpha"
-        count = f"{len(self.frames):,} frames of " if self.stack else ""
+        alpha = "" if self.opacity is None else " with alpha"
+        count = f"{self.frame_count:,} frames of " if self.is_stack else ""
         colors = "grey" if self.channels == 1 else "RGB"
         return f"{count}{colors} {8 * dtype.itemsize}-bit{kind}{alpha}"
 
 
-def _under_each_other(frames: Array) -> Array:
-    return frames.reshape(-1, *frames.shape[2:])
-
-
-def _samples(values: object, name: str) -> Array:
+def _numbers(values: object, name: str) -> Array:
     try:
         array = np.asarray(values)
     except ValueError:
         raise ArgumentError(f"A Picture's {name} must be rows of one length.") from None
     if array.dtype.kind not in "buif" or not array.size:
         raise ArgumentError(f"A Picture's {name} must be real numbers, and at least one.")
-    if array.dtype == bool:
+    if array.dtype == np.bool:
         return np.where(array, np.uint8(255), np.uint8(0))
     return array.astype(native_type(array.dtype), copy=False)
-
-
-def opaque_value(alpha: Array) -> float:
-    """What means opaque in this alpha. Arrays often hold 0 to 255 in a float or a wide integer."""
-    if alpha.dtype in (np.uint8, np.uint16):
-        return full_scale(alpha.dtype)
-    highest = float(alpha.max())
-    if alpha.dtype.kind == "f":
-        return next((top for top in (1, 255, 65535) if highest < top + 1), highest)
-    scale = full_scale(alpha.dtype)
-    return next(top for top in (min(255, scale), min(65535, scale), scale) if highest <= top)

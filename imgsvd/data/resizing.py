@@ -1,4 +1,4 @@
-"""Making a picture smaller."""
+"""Making a picture smaller, without inventing a value."""
 
 from dataclasses import replace
 
@@ -6,11 +6,15 @@ import numpy as np
 
 from imgsvd.base.arrays import Array, as_planes, store_rounded
 from imgsvd.base.parallel import CORES, in_threads, strips
-from imgsvd.data.filling import fill_hidden, filled
-from imgsvd.data.picture import Picture, opaque_value
+from imgsvd.data.filling import avoid_marker
+from imgsvd.data.georeference import Regridding
+from imgsvd.data.outliers import is_usual_marker
+from imgsvd.data.picture import Picture
+from imgsvd.data.transparency import opaque_value
 from imgsvd.data.viewport import Span, Viewport
 
 Box = tuple[int, int]
+"""A width and a height."""
 
 
 def fitted(picture: Picture, box: int | Box) -> Picture:
@@ -20,60 +24,109 @@ def fitted(picture: Picture, box: int | Box) -> Picture:
     if scale >= 1:
         return picture
     size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
-    # The printed size stays.
-    shares = size[0] / picture.width, size[1] / picture.height
-    dpi = picture.dpi and (picture.dpi[0] * shares[0], picture.dpi[1] * shares[1])
-    origin = picture.origin and replace(picture.origin, content=None)
-    whole = picture if picture.missing is None else filled(picture)
-    pixels, alphas = zip(
-        *in_threads(lambda at: _resized(whole.frame(at), size), range(len(picture.frames))),
-        strict=True,
-    )
-    calibration = picture.calibration and picture.calibration.resized(1 / shares[0], 1 / shares[1])
-    frames, missing = np.stack(pixels), None
-    if picture.missing is not None:
-        missing = np.stack(
-            [_by_area(each.astype(np.float32), size) >= 0.5 for each in picture.missing]
-        )
-        marker = calibration.no_data if calibration else None
-        frames[missing] = np.nan if marker is None else marker
-    new_alphas = None if picture.alpha is None else np.stack(alphas)
-    return picture.with_frames(
-        frames,
-        new_alphas,
-        dpi=dpi,
-        origin=origin,
-        calibration=calibration,
-        missing=missing,
-        given_range=None,
+    if not picture.is_measurement:
+        result = _filtered(picture, size)
+    elif picture.meaning.table:  # Its values may be labels, and the mean of two is a third.
+        result = by_nearest(picture, size)
+    else:
+        result = _averaged(picture, size)
+    grid = Regridding((picture.width / size[0], picture.height / size[1]))
+    return result.converted(
+        f"resized from {picture.width} × {picture.height} to {size[0]} × {size[1]}",
+        meaning=picture.meaning.regridded(grid),
+        origin=picture.origin and replace(picture.origin, content=None),
+        whole=None,
     )
 
 
-def _resized(picture: Picture, size: Box) -> tuple[Array, Array | None]:
-    if picture.alpha is None and not picture.is_deep and picture.missing is None:
-        return _lanczos(picture.pixels, size), None
-    # Lanczos overshoots, which would put values into a measurement that were never measured.
-    shrink = _by_area if picture.is_measurement else _lanczos
-    real = np.float64 if picture.is_measurement else np.float32
-    pixels, alpha = np.empty((*size[::-1], *picture.pixels.shape[2:]), picture.pixels.dtype), None
-    weights: Array = np.ones((), real)
-    cover = weights
-    if picture.alpha is not None:
-        # Colours count as much as they show, or hidden ones would bleed into the edges.
-        opaque, alpha = opaque_value(picture.alpha), np.empty(size[::-1], picture.alpha.dtype)
-        weights = picture.alpha / real(opaque)
-        cover = shrink(weights, size)
-        store_rounded(np.clip(cover, 0, 1).astype(np.float64) * opaque, alpha)
-        if picture.is_measurement:  # Its hidden values count too.
-            weights = cover = np.ones((), real)
-    if picture.missing is not None and picture.alpha is None:
-        weights, shrink = (~picture.missing[0]).astype(real), _by_area
-        cover = shrink(weights, size)
-    for plane, out in zip(as_planes(picture.pixels), as_planes(pixels), strict=True):
-        store_rounded(shrink(plane.astype(real) * weights, size) / np.maximum(cover, 1e-6), out)
-    if alpha is not None and not picture.is_measurement:
-        fill_hidden(pixels, alpha)
-    return pixels, alpha
+def by_nearest(picture: Picture, size: Box) -> Picture:
+    """Just the values, at any size. Each pixel is the one that lay nearest."""
+    columns, rows = (
+        ((np.arange(new) + 0.5) * (old / new)).astype(int)
+        for new, old in zip(size, (picture.width, picture.height), strict=True)
+    )
+
+    def picked(frames: Array | None) -> Array | None:
+        return None if frames is None else frames.take(rows, axis=1).take(columns, axis=2)
+
+    frames = picture.frames.take(rows, axis=1).take(columns, axis=2)
+    return picture.with_frames(frames, alphas=picked(picture.alphas), masks=picked(picture.masks))
+
+
+def _averaged(picture: Picture, size: Box) -> Picture:
+    """By area, since a filter that overshoots would give values that were never measured."""
+    gaps, marker = _gaps_and_marker(picture)
+    shape = (picture.frame_count, size[1], size[0], *picture.frames.shape[3:])
+    frames = np.empty(shape, picture.frames.dtype)
+    is_gap = np.zeros(shape, bool)
+
+    def average(index: int) -> None:
+        for channel, plane in enumerate(as_planes(picture.frames[index])):
+            out = as_planes(frames[index])[channel]
+            if gaps is None:
+                store_rounded(_by_area(plane.astype(np.float64), size), out)
+                continue
+            is_present = ~as_planes(gaps[index])[channel]
+            cover = _by_area(is_present.astype(np.float64), size)
+            sums = _by_area(np.where(is_present, plane, 0).astype(np.float64), size)
+            store_rounded(sums / np.maximum(cover, 1e-9), out)
+            as_planes(is_gap[index])[channel] = cover <= 0.5
+
+    in_threads(average, range(len(frames)))
+    avoid_marker(frames, marker)
+    masks = None
+    if picture.masks is not None:
+        masks = is_gap.reshape(*shape[:3], -1).all(axis=3)
+    if marker is not None and is_gap.any():
+        frames[is_gap] = marker
+    elif frames.dtype.kind == "f":
+        frames[is_gap] = np.nan
+    alphas = None
+    if picture.alphas is not None:
+        alphas = np.empty(shape[:3], picture.alphas.dtype)
+        for alpha, out in zip(picture.alphas, alphas, strict=True):
+            store_rounded(_by_area(alpha.astype(np.float64), size), out)
+    return picture.with_frames(frames, alphas=alphas, masks=masks)
+
+
+def _gaps_and_marker(picture: Picture) -> tuple[Array | None, float | None]:
+    """The values that hold no data, and what marks them, even if the file does not declare it."""
+    gaps, marker = picture.holes, picture.meaning.no_data
+    dtype = picture.frames.dtype
+    type_ends = () if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    for end, usual in zip(picture.limits, picture.usual_range, strict=True):
+        if end != usual and (is_usual_marker(end) or end in type_ends):
+            marked = picture.frames == end
+            gaps = marked if gaps is None else gaps | marked
+            if marker is None:
+                marker = picture.frames[marked][0].item()
+    return gaps, marker
+
+
+def _filtered(picture: Picture, size: Box) -> Picture:
+    if picture.alphas is None and not picture.is_deep:
+        shrunk = in_threads(lambda frame: _lanczos(frame, size), picture.frames)
+        return picture.with_frames(np.stack(shrunk))
+    shape = (picture.frame_count, size[1], size[0])
+    frames = np.empty((*shape, *picture.frames.shape[3:]), picture.frames.dtype)
+    sources = picture.alphas
+    alphas = None if sources is None else np.empty(shape, sources.dtype)
+
+    def shrink(index: int) -> None:
+        weights = cover = np.ones((), np.float32)
+        if sources is not None and alphas is not None:
+            # Colours count as much as they show, or hidden ones would bleed into the edges.
+            opaque = opaque_value(sources)
+            weights = (sources[index] / opaque).astype(np.float32)
+            cover = _lanczos(weights, size)
+            store_rounded(np.clip(cover, 0, 1).astype(np.float64) * opaque, alphas[index])
+        planes = zip(as_planes(picture.frames[index]), as_planes(frames[index]), strict=True)
+        for plane, out in planes:
+            weighted = _lanczos(plane.astype(np.float32) * weights, size)
+            store_rounded(weighted / np.maximum(cover, 1e-6), out)
+
+    in_threads(shrink, range(len(frames)))
+    return picture.with_frames(frames, alphas=alphas)
 
 
 def _by_area(plane: Array, size: Box) -> Array:

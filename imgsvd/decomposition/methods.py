@@ -16,7 +16,7 @@ class Method:
     title: str
     hint: str
     layout_name: str
-    """A module of `core.layouts`."""
+    """A module of `decomposition.layouts`."""
     is_centred: bool
     default_color: str = "rgb"
     spans_frames: bool = False

@@ -1,32 +1,31 @@
-"""A picture's decomposition, and everything that follows from choosing a rank."""
+"""What every decomposition offers, and all that follows from its singular values alone."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
 from imgsvd.base import checks
-from imgsvd.base.arrays import Array, as_planes, store_rounded, working_type
+from imgsvd.base.arrays import Array, as_planes, store_rounded
 from imgsvd.base.lazy import lazy
-from imgsvd.base.memory import require_memory
 from imgsvd.base.parallel import in_threads, strips
 from imgsvd.base.progress import Progress, stage, unwatched
-from imgsvd.data.filling import filled, restore_missing
+from imgsvd.data.filling import restore_missing
 from imgsvd.data.picture import Picture
-from imgsvd.decomposition.channels import mix, principal_axes
+from imgsvd.data.viewport import Viewport
 from imgsvd.decomposition.factors import Factors
 from imgsvd.decomposition.layouts import Layout
-from imgsvd.decomposition.methods import COLORS, METHODS
+from imgsvd.decomposition.methods import METHODS
 from imgsvd.decomposition.noise import noise_threshold
 from imgsvd.decomposition.pending import compute
+from imgsvd.decomposition.previews import Preview
 from imgsvd.errors import ArgumentError, TargetError
 from imgsvd.measure.metrics import decibels
 
-_READY_AT_ONCE = 200
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Decomposition:
-    """Made by `imgsvd.decompose`. Channel c holds `pixels @ axes[c]`.
+class Decomposition(ABC):
+    """Made by `imgsvd.decompose`, of a still picture or of a stack.
 
     A `rank` is a whole number from 1 to `max_rank`; any other raises `ArgumentError`.
     """
@@ -117,7 +116,7 @@ class Decomposition:
     def _mean_squared_errors(self) -> Array:
         rows, columns = self.channels[0].shape
         # Hidden pixels are filled smoothly, so nearly all the error lies in the visible ones.
-        counted = self.picture.tall.counted
+        counted = self.picture.counted
         visible = 1 if counted is None else max(1, int(np.count_nonzero(counted))) / counted.size
         return self._discarded[1:] / (rows * columns * len(self.channels) * visible)
 
@@ -198,13 +197,39 @@ class Decomposition:
                 "computed. Decompose without max_rank."
             )
 
-    def planes(self, rank: int, rows: slice, columns: slice) -> Array:
-        """Part of the picture as unrounded (channels, h, w). For patches it starts on a patch."""
-        height, width = rows.stop - rows.start, columns.stop - columns.start
-        planes = np.empty((len(self.channels), height, width), self.channels[0].dtype)
-        for plane, channel, count in zip(planes, self.channels, self.kept(rank), strict=True):
-            self.layout.product(self.picture, channel, count, (rows, columns), plane)
-        return mix(self.axes.T, planes)
+    @abstractmethod
+    def reconstruct(self, rank: int, progress: Progress = unwatched) -> Array:
+        """The picture at this rank, with the shape and type of its pixels or its frames."""
+
+    @abstractmethod
+    def planes(self, rank: int, frame: int, rows: slice, columns: slice) -> Array:
+        """Part of a frame as unrounded (channels, h, w)."""
+
+    @abstractmethod
+    def preview(self, viewport: Viewport) -> Preview: ...
+
+    @abstractmethod
+    def entries(self, channel: int, rows: Array, columns: Array) -> Array:
+        """The matrix that was decomposed, with its mean, at these rows and columns."""
+
+    @abstractmethod
+    def unit_vectors(self, channel: int, count: int, places: Array, *, is_left: bool) -> Array:
+        """The leading u or v as rows, at these places."""
+
+    @abstractmethod
+    def factor_arrays(self, rank: int) -> dict[str, Array]:
+        """The factors at this rank, by the names that an .npz gives them."""
+
+    def scores(self, channel: int, index: int) -> Array:
+        """How much of one component each row of the matrix holds."""
+        factors = self.channels[channel]
+        return np.asarray(factors.unit_left(slice(index, index + 1))[0] * factors.values[index])
+
+    def across_frames(self, rank: int, row: int, column: int) -> Array:
+        """One pixel in every frame that is decomposed, as unrounded (frames, channels)."""
+        pixel = slice(row, row + 1), slice(column, column + 1)
+        frames = range(self.picture.frame_count)
+        return np.stack([self.planes(rank, frame, *pixel).ravel() for frame in frames])
 
     def row_strips(self, rank: int, rows: slice) -> list[slice]:
         """Runs of rows that fit the cache, yet are tall enough for a product of this rank."""
@@ -213,10 +238,10 @@ class Decomposition:
         runs = strips(rows.stop - rows.start, -(-max(step, 1) // side) * side)
         return [slice(rows.start + run.start, rows.start + run.stop) for run in runs]
 
-    def reconstruct(self, rank: int, progress: Progress = unwatched) -> Array:
-        """The picture at this rank, with the shape and type of `picture.pixels`."""
-        picture = self.picture
-        if self._index(rank) + 1 == self.layout.full_rank(picture):
+    def frame_pixels(self, rank: int, frame: int, progress: Progress = unwatched) -> Array:
+        """One frame at this rank, in the picture's type. A still picture has only one."""
+        picture = self.picture.shown_frame(frame)
+        if self._index(rank) + 1 == self.layout.full_rank(self.picture):
             # Nothing is discarded, and a product would only add rounding to floats.
             return picture.pixels.copy()
         share = 0.0 if rank <= self.ready_rank else 0.7
@@ -225,7 +250,7 @@ class Decomposition:
 
         def fill(rows: slice) -> None:
             progress(rows.start / picture.height)
-            planes = self.planes(rank, rows, slice(0, picture.width))
+            planes = self.planes(rank, frame, rows, slice(0, picture.width))
             for plane, out in zip(planes, as_planes(pixels[rows]), strict=True):
                 store_rounded(plane, out)
 
@@ -235,38 +260,6 @@ class Decomposition:
 
 def _kept_shares(discarded: Array) -> Array:
     return np.asarray(1 - discarded[1:] / (discarded[0] or 1))
-
-
-def decompose_picture(
-    picture: Picture,
-    method: str = "svd",
-    color: str | None = None,
-    max_rank: int | None = None,
-    progress: Progress = unwatched,
-    *,
-    rough: bool = False,
-) -> Decomposition:
-    """Decompose every channel at full resolution. `rough` trades 0.2 dB for a quick preview."""
-    checks.one_of("method", method, METHODS)
-    color = METHODS[method].default_color if color is None else color
-    checks.one_of("color", color, COLORS)
-    layout, picture = METHODS[method].layout, picture.frame(0)
-    full = layout.full_rank(picture)
-    rank = full if max_rank is None else min(checks.whole_number("max_rank", max_rank), full)
-    # With principal colours, one channel may hold all the components that a rank keeps.
-    count = min(rank * picture.channels, full) if color == "principal" else rank
-    check_magnitude(picture)
-    require_memory(
-        layout.working_numbers(picture, count) * working_type(picture.pixels).itemsize,
-        f"Decomposing {picture.width} x {picture.height} pixels",
-    )
-
-    whole = filled(picture)
-    axes = principal_axes(whole.pixels) if color == "principal" else np.eye(picture.channels)
-    channels = layout.solve(whole, axes, count, METHODS[method].is_centred, rough, progress)
-    result = Decomposition(picture, method, color, axes, tuple(channels), rank)
-    result.prepare(min(rank, _READY_AT_ONCE), stage(progress, 1, 1))
-    return result
 
 
 def check_magnitude(picture: Picture) -> None:

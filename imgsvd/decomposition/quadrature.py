@@ -17,17 +17,18 @@ from imgsvd.decomposition.channels import channel_matrix
 from imgsvd.decomposition.factors import Factors, without_rounding_noise
 from imgsvd.decomposition.layouts.rows import channels_at_once
 from imgsvd.decomposition.methods import SVD
-from imgsvd.decomposition.protocol import Decomposition, check_magnitude
+from imgsvd.decomposition.protocol import check_magnitude
 from imgsvd.decomposition.solvers import lanczos
 from imgsvd.decomposition.solvers.deflation import deflate
 from imgsvd.decomposition.solvers.krylov import times
 from imgsvd.decomposition.solvers.routes import channel_threads
+from imgsvd.decomposition.stills import StillDecomposition
 
 _PROBES = 32
 _STEPS = 32
 
 
-def estimate_spectrum(picture: Picture) -> tuple[Decomposition, int]:
+def estimate_spectrum(picture: Picture) -> tuple[StillDecomposition, int]:
     """An SVD in RGB that has values but no vectors, and the rank up to which they are exact.
 
     The shorter side must have at least 1,100 pixels.
@@ -46,7 +47,7 @@ def estimate_spectrum(picture: Picture) -> tuple[Decomposition, int]:
     )
     sides = np.empty((0, picture.height)), np.empty((0, picture.width))
     channels = tuple(Factors(values, *sides, "right") for values in spectra)
-    return Decomposition(picture, SVD.name, "rgb", axes, channels, len(spectra[0])), min(exact)
+    return StillDecomposition(picture, SVD.name, "rgb", axes, channels, len(spectra[0])), min(exact)
 
 
 def _values(matrix: Array) -> tuple[Array, int]:

@@ -1,4 +1,4 @@
-"""Decompositions of a whole stack: across its frames, or of each frame alike."""
+"""The decomposition of a stack across its frames."""
 
 from dataclasses import dataclass, field
 
@@ -8,13 +8,15 @@ from imgsvd.base import checks
 from imgsvd.base.arrays import Array, as_planes, store_rounded
 from imgsvd.base.lazy import lazy
 from imgsvd.base.memory import require_memory
-from imgsvd.base.parallel import CORES, in_threads, side_by_side, strips
+from imgsvd.base.parallel import in_threads, strips
 from imgsvd.base.progress import Progress, unwatched
 from imgsvd.data.filling import filled, restore_missing
 from imgsvd.data.picture import Picture
+from imgsvd.data.viewport import Viewport
 from imgsvd.decomposition.factors import Factors
 from imgsvd.decomposition.methods import METHODS
-from imgsvd.decomposition.protocol import Decomposition, check_magnitude, decompose_picture
+from imgsvd.decomposition.previews import Preview, StackPreview
+from imgsvd.decomposition.protocol import Decomposition, check_magnitude
 from imgsvd.decomposition.solvers import gram
 from imgsvd.errors import ArgumentError
 
@@ -82,20 +84,56 @@ class StackDecomposition(Decomposition):
         )
         return np.dtype(np.float32 if is_coarse else np.float64)
 
+    def prepare(self, rank: int, progress: Progress = unwatched) -> None:
+        self.sides(self._index(rank) + 1, progress)
+
     def number_ratio(self, rank: int) -> float:
         return super().number_ratio(rank) * len(self.picture.frames) * self.picture.channels
 
-    def frame_at(self, rank: int, index: int) -> Array:
-        """One frame as unrounded (channels, H, W)."""
+    def planes(self, rank: int, frame: int, rows: slice, columns: slice) -> Array:
         left, right = self.sides(rank)
-        return as_planes((left[:, index] @ right).reshape(self.picture.pixels.shape) + self.mean)
+        shape, mean = self.picture.pixels.shape, self.channels[0].mean
+        values = np.tensordot(left[:, frame], right.reshape(rank, *shape)[:, rows, columns], 1)
+        return as_planes(values if mean is None else values + mean.reshape(shape)[rows, columns])
 
-    def curve(self, rank: int, row: int, column: int) -> Array:
-        """One pixel across the frames, as unrounded (N, channels)."""
-        (left, right), channels = self.sides(rank), self.picture.channels
-        at = slice(start := (row * self.picture.width + column) * channels, start + channels)
-        mean = self.channels[0].mean
-        return np.asarray(left.T @ right[:, at] + (0 if mean is None else mean[at]))
+    def across_frames(self, rank: int, row: int, column: int) -> Array:
+        left, right = self.sides(rank)
+        start = (row * self.picture.width + column) * self.picture.channels
+        samples, mean = slice(start, start + self.picture.channels), self.channels[0].mean
+        return np.asarray(left.T @ right[:, samples] + (0 if mean is None else mean[samples]))
+
+    def preview(self, viewport: Viewport) -> Preview:
+        return StackPreview(self, viewport)
+
+    def entries(self, channel: int, rows: Array, columns: Array) -> Array:
+        matrix = filled(self.picture).frames.reshape(self.picture.frame_count, -1)
+        return np.asarray(matrix[np.ix_(rows, columns)], float)
+
+    def unit_vectors(self, channel: int, count: int, places: Array, *, is_left: bool) -> Array:
+        factors, is_wide = self.channels[0], self.pieces.is_wide
+        short = factors.unit_left(slice(count)) if is_wide else factors.unit_right(slice(count))
+        if is_left == is_wide:
+            return short[:, places]
+        # The longer side is not stored, and a few of its entries are quickly made.
+        every = np.arange(self.pieces.short)
+        rows, columns = (places, every) if is_left else (every, places)
+        part = self.entries(0, rows, columns) - (
+            0 if factors.mean is None else factors.mean[columns]
+        )
+        divisors = np.where(factors.values > 0, factors.values, np.inf)[:count, None]
+        return np.asarray(short @ (part.T if is_left else part) / divisors)
+
+    def scores(self, channel: int, index: int) -> Array:
+        return np.asarray(self.weights(index + 1)[:, -1])
+
+    def factor_arrays(self, rank: int) -> dict[str, Array]:
+        values = self.singular_values[0, :rank]
+        return {
+            "weights": self.weights(rank),
+            "maps": self.maps(rank),
+            "s": values,
+            "mean": self.mean,
+        }
 
     def reconstruct(self, rank: int, progress: Progress = unwatched) -> Array:
         """The stack at this rank, with the shape and type of `picture.frames`."""
@@ -118,79 +156,7 @@ class StackDecomposition(Decomposition):
         return restore_missing(self.picture, result.reshape(frames.shape))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class EachFrame(Decomposition):
-    """One rank for all the frames, each by its own factors. Energy and PSNR are of all together."""
-
-    parts: tuple[Decomposition, ...]
-
-    @property
-    def nbytes(self) -> int:
-        return sum(part.nbytes for part in self.parts)
-
-    @property
-    def ready_rank(self) -> int:
-        return min(part.ready_rank for part in self.parts)
-
-    def prepare(self, rank: int, progress: Progress = unwatched) -> None:
-        side_by_side(lambda part, tell: part.prepare(rank, tell), list(self.parts), progress, CORES)
-
-    def _beyond_each_rank(self, power: int) -> Array:
-        return np.asarray(sum(part._beyond_each_rank(power) for part in self.parts))
-
-    @lazy
-    def _discarded(self) -> Array:
-        return np.asarray(sum(part._discarded for part in self.parts))
-
-    @lazy
-    def _mean_squared_errors(self) -> Array:
-        return np.asarray(np.mean([part._mean_squared_errors for part in self.parts], axis=0))
-
-    def reconstruct(self, rank: int, progress: Progress = unwatched) -> Array:
-        return np.stack(
-            in_threads(lambda part: part.reconstruct(rank, lambda _: progress(0)), self.parts)
-        )
-
-
-def frame_pixels(decomposition: Decomposition, rank: int, frame: int, progress: Progress) -> Array:
-    """One frame at this rank. A decomposition of a single picture has only that."""
-    if not isinstance(decomposition, StackDecomposition):
-        return decomposition.reconstruct(rank, progress)
-    pixels = np.empty_like(decomposition.picture.pixels)
-    store_rounded(decomposition.frame_at(rank, frame), as_planes(pixels))
-    return restore_missing(decomposition.picture.frame(frame), pixels)
-
-
-def decompose_any(
-    picture: Picture,
-    method: str,
-    color: str | None = None,
-    max_rank: int | None = None,
-    progress: Progress = unwatched,
-    *,
-    every_frame: bool = False,
-) -> Decomposition:
-    """A method of single pictures takes the first frame, or `every_frame` alike."""
-    checks.one_of("method", method, METHODS)
-    if METHODS[method].spans_frames:
-        return _across_frames(picture, method, color, max_rank, progress)
-    if not (every_frame and picture.stack):
-        return decompose_picture(picture, method, color, max_rank, progress)
-    count = len(picture.frames)
-    require_memory(14 * picture.frames.size, f"Decomposing {count:,} frames")
-
-    def solve(index: int) -> Decomposition:
-        return decompose_picture(
-            picture.frame(index), method, color, max_rank, lambda _: progress(index / count)
-        )
-
-    first, *_ = parts = tuple(in_threads(solve, range(count)))
-    return EachFrame(
-        picture, method, first.color, first.axes, first.channels, first.max_rank, parts
-    )
-
-
-def _across_frames(
+def decompose_stack(
     picture: Picture, method: str, color: str | None, max_rank: int | None, progress: Progress
 ) -> StackDecomposition:
     if color not in (None, "rgb"):

@@ -25,6 +25,7 @@ import numpy as np
 from imgsvd.base import memory, parallel
 from imgsvd.base.progress import Cancelled, Progress, unwatched
 from imgsvd.base.saving import ending_signals, leave
+from imgsvd.data.selecting import select
 from imgsvd.errors import ImgsvdError, LimitError, ReadError, explained
 from imgsvd.export.batch_names import Task
 from imgsvd.export.budget import share_out
@@ -33,7 +34,7 @@ from imgsvd.export.report import Report
 from imgsvd.export.shrinking import TooManyPixels
 from imgsvd.export.target import Target
 from imgsvd.formats import format_for
-from imgsvd.formats.reading import read
+from imgsvd.formats.opening import opened
 from imgsvd.units import format_change, format_size
 
 _MOST_WORKERS = 61  # Windows waits on no more.
@@ -153,24 +154,7 @@ def _attempt(task: Task, target: Target, overwrite: bool, progress: Progress) ->
     if task.refusal:
         return Outcome(task, error=task.refusal)
     try:
-        picture = read(task.source, target.frame, target.frame_axis)
-        destination, spare = task.destinations(picture)
-        with suppress(OSError):  # The export explains a folder that is still missing.
-            destination.parent.mkdir(parents=True, exist_ok=True)
-        target = replace(
-            target, is_lenient=True, size=task.size or target.size, frame=None, frame_axis=None
-        )
-        save = partial(export, picture, overwrite=overwrite, progress=progress)
-        try:
-            order = target.for_format(format_for(destination))
-            report = save(destination, replace(order, gives_way=spare is not None))
-        except TooManyPixels:
-            assert spare is not None
-            report = save(spare, target.for_format(format_for(spare)))
-            report = replace(
-                report,
-                notes=(f"it would not fit as {order.format.name}", *report.notes),
-            )
+        report = _export(task, target, overwrite, progress)
     except Cancelled:
         raise
     except Exception as error:  # Whatever one file does, the rest go on.
@@ -178,6 +162,26 @@ def _attempt(task: Task, target: Target, overwrite: bool, progress: Progress) ->
             logging.getLogger("imgsvd").exception("A fault in imgsvd, on %r", str(task.source))
         return failure(task, error)
     return Outcome(task, report)
+
+
+def _export(task: Task, target: Target, overwrite: bool, progress: Progress) -> Report:
+    target = replace(target, is_lenient=True, size=task.size or target.size)
+    with opened(
+        task.source, (format_for(task.destination),) if target.frame is None else ()
+    ) as dataset:
+        destination, spare = task.destinations(select(dataset, target.frame, target.frame_axis))
+        with suppress(OSError):  # The export explains a folder that is still missing.
+            destination.parent.mkdir(parents=True, exist_ok=True)
+        save = partial(export, dataset, overwrite=overwrite, progress=progress)
+        order = target.for_format(format_for(destination))
+        try:
+            return save(destination, replace(order, gives_way=spare is not None))
+        except TooManyPixels:
+            assert spare is not None
+            report = save(spare, target.for_format(format_for(spare)))
+            return replace(
+                report, notes=(f"it would not fit as {order.format.name}", *report.notes)
+            )
 
 
 def failure(task: Task, error: Exception) -> Outcome:

@@ -7,9 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from imgsvd.data.picture import Picture, opaque_value
+from imgsvd.data.dataset import Dataset
+from imgsvd.data.developing import develop
+from imgsvd.data.transparency import is_opaque
 from imgsvd.formats import JPEG, PNG, TIFF, Format, format_for
-from imgsvd.formats.reading import identify
+from imgsvd.formats.envi import header_beside
+from imgsvd.formats.opening import identify
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
@@ -33,13 +36,18 @@ class Task:
     size: int | None = None
     """Its share of a total."""
 
-    def destinations(self, picture: Picture) -> tuple[Path, Path | None]:
+    def destinations(self, dataset: Dataset) -> tuple[Path, Path | None]:
         """Where this picture goes, and where if it is too large for that."""
-        alpha = picture.alpha
-        is_opaque = alpha is None or alpha.min() >= opaque_value(alpha)
-        may_be_jpeg = is_opaque and not (picture.is_measurement or picture.stack or picture.unread)
-        if_alpha = self.if_alpha if alpha is not None or picture.stack else None
-        return if_alpha or self.destination, self.if_too_large if may_be_jpeg else None
+        table = dataset.meaning.table
+        has_alpha = dataset.opacity is not None or not (table is None or table.is_opaque)
+        destination = self.destination
+        if self.if_alpha and (has_alpha or dataset.is_stack):
+            destination = self.if_alpha
+        is_one_picture = dataset.frames_in_all_series == 1 and not dataset.is_measurement
+        may_be_jpeg = self.if_too_large and is_one_picture
+        if may_be_jpeg and has_alpha:
+            may_be_jpeg = is_opaque(develop(dataset))
+        return destination, self.if_too_large if may_be_jpeg else None
 
 
 def find_inputs(paths: Sequence[Path], output: Path | None = None) -> list[Input]:
@@ -47,6 +55,9 @@ def find_inputs(paths: Sequence[Path], output: Path | None = None) -> list[Input
     found: dict[str, Input] = {}
     for path in paths:
         for each in _walk(path, output) if os.path.isdir(path) else [Input(path, Path(path.name))]:
+            # ENVI's two files are one input, which is named by its header.
+            if header := header_beside(each.path):
+                each = Input(header, each.name.with_name(header.name))
             found.setdefault(os.path.abspath(each.path), each)
     return list(found.values())
 
@@ -69,7 +80,7 @@ def _walk(folder: Path, output: Path | None) -> Iterator[Input]:
     yield from (Input(Path(each.filename), Path(Path(each.filename).name)) for each in unreadable)
 
 
-def plan(inputs: Sequence[Input], output: Path, format: Format | None) -> list[Task]:
+def name_results(inputs: Sequence[Input], output: Path, format: Format | None) -> list[Task]:
     """Name each input's result, so that none replaces an input or another result.
 
     With no `format` a file keeps its own. If that cannot be written it becomes JPEG or PNG.

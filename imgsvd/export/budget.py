@@ -13,10 +13,10 @@ from imgsvd.data.resizing import fitted
 from imgsvd.errors import ArgumentError, ImgsvdError, TargetError
 from imgsvd.export.batch_names import Task
 from imgsvd.export.conversion import stays_a_measurement
-from imgsvd.export.estimates import estimated_size
+from imgsvd.export.size_estimates import estimated_size
 from imgsvd.export.target import Target
 from imgsvd.formats import format_for
-from imgsvd.formats.reading import read
+from imgsvd.formats.reading import load
 
 # The first has room to spare above what `fit` accepts, since sizes are only estimated.
 _LOOKS = (63, 70, 80, 90)
@@ -86,7 +86,7 @@ def _capped(wanted: Array, can_shrink: Array, total: int) -> Array:
 
 def _needs(task: Task, target: Target, progress: OpenEnded) -> _Needs | None:
     try:
-        picture = read(task.source, target.frame, target.frame_axis)
+        picture = load(task.source, target.frame, target.frame_axis)
         picture = fitted(picture, target.resize) if target.resize else picture
         formats = [format_for(path) for path in task.destinations(picture) if path]
         curves = [
@@ -96,5 +96,7 @@ def _needs(task: Task, target: Target, progress: OpenEnded) -> _Needs | None:
     except ImgsvdError:
         return None
     is_measurement = stays_a_measurement(picture, formats[-1])
-    can_shrink = bool(formats[-1].default_look and not is_measurement) or not formats[-1].modes
+    can_shrink = (formats[-1].is_for_looking and not is_measurement) or bool(
+        formats[-1].encoders.stepped or formats[-1].encoders.factors
+    )
     return _Needs(curves[0], np.minimum(curves[0], curves[-1]), can_shrink)

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum
 from typing import TYPE_CHECKING
 
 import numpy as np
+
+from imgsvd.measure.measures import Measure
 
 if TYPE_CHECKING:
     from imgsvd.export.report import Report
@@ -16,32 +17,25 @@ COSINE_CURVE, WHOLE_IMAGE_CURVE = ISVD_CURVES = ".isvd cosine", ".isvd whole-ima
 CURVES = "JPEG", COSINE_CURVE, "AVIF", WHOLE_IMAGE_CURVE, "WebP"
 
 
-class Score(Enum):
-    """What files are compared by."""
-
-    LOOK = "look"
-    PSNR = "psnr"
-
-    def of(self, file: "Point | Report") -> float:
-        value = file.look if self is Score.LOOK else file.psnr
-        assert value is not None
-        return value
+def score_of(file: "Point | Report", measure: Measure) -> float:
+    score: float = getattr(file, measure.name)
+    return score
 
 
 @dataclass(frozen=True)
-class Coding:
+class Variant:
     """One way of writing a curve's files."""
 
     curve: str
     mode: int = 0
     """Its place among the format's modes."""
-    tuned_for: Score | None = None
-    """None if it is the same for every score."""
+    tuned_for: Measure | None = None
+    """None if it is the same for every measure."""
 
 
 @dataclass(frozen=True)
 class Point:
-    coding: Coding
+    variant: Variant
     setting: float
     bytes: int
     psnr: float
@@ -53,39 +47,35 @@ class Comparison:
     """The points found so far for one picture."""
 
     def __init__(self) -> None:
-        # Modes are chosen by the first points alone, since estimates err alike.
-        self._first: dict[Coding, Sequence[Point]] = {}
-        self._real: dict[tuple[Coding, float], Point] = {}
+        self._points: dict[Variant, Sequence[Point]] = {}
 
     @property
-    def codings(self) -> frozenset[Coding]:
-        return frozenset(self._first)
+    def variants(self) -> frozenset[Variant]:
+        return frozenset(self._points)
 
     def add(self, points: Sequence[Point]) -> None:
-        """All the points of one coding."""
-        self._first[points[0].coding] = points
+        """All the points of one variant."""
+        self._points[points[0].variant] = points
 
-    def refine(self, real: Point) -> None:
-        self._real[real.coding, real.setting] = real
-
-    def curves(self, score: Score) -> dict[str, list[Point]]:
-        """Each format in the mode that serves this score best at each setting, as in an export."""
+    def curves(self, measure: Measure) -> dict[str, list[Point]]:
+        """Each format in the mode that serves this measure best at each setting, as exports do."""
         curves = {}
         for name in CURVES:
             modes = [
                 points
-                for coding, points in self._first.items()
-                if coding.curve == name and coding.tuned_for in (None, score)
+                for variant, points in self._points.items()
+                if variant.curve == name and variant.tuned_for in (None, measure)
             ]
             if modes:
-                points = (self._real.get((p.coding, p.setting), p) for p in _best(modes, score))
-                curves[name] = sorted(points, key=lambda point: point.bytes)
+                curves[name] = sorted(_best(modes, measure), key=lambda point: point.bytes)
         return curves
 
 
-def _best(modes: list[Sequence[Point]], score: Score) -> list[Point]:
+def _best(modes: list[Sequence[Point]], measure: Measure) -> list[Point]:
     def waste(point: Point) -> float:
-        return point.bytes / min(_size_at(mode, score, score.of(point)) for mode in modes)
+        return point.bytes / min(
+            _size_at(mode, measure, score_of(point, measure)) for mode in modes
+        )
 
     points = [point for mode in modes for point in mode]
     settings = dict.fromkeys(point.setting for point in points)
@@ -93,15 +83,17 @@ def _best(modes: list[Sequence[Point]], score: Score) -> list[Point]:
     return [point for point in best if point.bytes <= _exact_size(best)]
 
 
-def sizes_at(curves: Mapping[str, Sequence[Point]], score: Score, value: float) -> dict[str, float]:
-    """The bytes that each curve needs for this value of the score, where it reaches that."""
-    sizes = {name: _size_at(points, score, value) for name, points in curves.items()}
+def sizes_at(
+    curves: Mapping[str, Sequence[Point]], measure: Measure, value: float
+) -> dict[str, float]:
+    """The bytes that each curve needs for this value of the measure, where it reaches that."""
+    sizes = {name: _size_at(points, measure, value) for name, points in curves.items()}
     return {name: size for name, size in sizes.items() if size < math.inf}
 
 
-def _size_at(points: Sequence[Point], score: Score, value: float) -> float:
+def _size_at(points: Sequence[Point], measure: Measure, value: float) -> float:
     """Below a curve's first point, that point's size stands: it reaches the value and more."""
-    lossy = sorted((score.of(p), math.log(p.bytes)) for p in points if p.psnr < math.inf)
+    lossy = sorted((score_of(p, measure), math.log(p.bytes)) for p in points if p.psnr < math.inf)
     if not lossy or value > lossy[-1][0]:
         return _exact_size(points)
     scores, logs = np.transpose(lossy)

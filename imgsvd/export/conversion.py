@@ -1,191 +1,205 @@
-"""Making a picture fit a format, and saying what that changed."""
+"""Making a picture fit a format. Each step that changes a value names itself."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from imgsvd.base.arrays import Array, as_planes, full_scale, store_rounded
-from imgsvd.base.parallel import in_strips
+from imgsvd.base.arrays import full_scale
 from imgsvd.data.color import profiles
-from imgsvd.data.filling import filled, without
-from imgsvd.data.picture import Picture, opaque_value
-from imgsvd.data.transparency import opacity
-from imgsvd.errors import ArgumentError, WriteError
+from imgsvd.data.dataset import Dataset, Kind
+from imgsvd.data.developing import looked_up
+from imgsvd.data.filling import blanked, filled, hides_something
+from imgsvd.data.picture import Levels, Picture
+from imgsvd.data.showing import in_srgb, is_srgb, ramp_of, scaled
+from imgsvd.data.transparency import is_opaque, opaque_value, shown_alphas
+from imgsvd.errors import TargetError, WriteError
 from imgsvd.formats import WRITABLE
+from imgsvd.formats.animation import timing_of
 from imgsvd.formats.record import Format
-from imgsvd.view.screen import is_srgb
+
+
+def stays_a_measurement(dataset: Dataset, format: Format) -> bool:
+    """Written to an 8-bit format, a measurement becomes a picture."""
+    return dataset.is_measurement and format.capacity.max_bits != 8
+
+
+def check_sides(dataset: Dataset, format: Format) -> None:
+    side, most = max(dataset.width, dataset.height), format.capacity.max_side
+    if side > most:
+        others = ", ".join(
+            each.extensions[0] for each in WRITABLE if each.capacity.max_side >= side
+        )
+        raise WriteError(
+            f"{format.name} holds at most {most:,} pixels a side, and this picture is "
+            f"{dataset.width:,} × {dataset.height:,}. Use one of {others}."
+        )
+
+
+@dataclass(frozen=True)
+class Conformer:
+    format: Format
+    levels: Levels | None = None
+    """A measurement's black and white, in place of its own, if it must be scaled."""
+    keeps_hidden: bool = False
+    """Whether the colours under full transparency stay."""
+    keeps_values: bool = False
+    """Raise `TargetError` rather than lose anything of a value."""
+
+    def conform(self, picture: Picture) -> Picture:
+        check_sides(picture, self.format)
+        if not self.keeps_hidden and hides_something(picture):
+            picture = blanked(picture).converted("colours under full transparency cleared")
+        if self.format.capacity.any_numbers:
+            return self._with_alpha_in_its_type(picture)
+        steps = (
+            self._in_its_depth,
+            self._with_alpha_in_its_type,
+            self._with_the_alpha_it_holds,
+            self._with_a_profile_it_holds,
+            self._at_a_rate_it_plays,
+        )
+        for step in steps:
+            picture = step(picture)
+        return picture
+
+    def refusal(self, conversion: str) -> TargetError:
+        return TargetError(
+            f"{self.format.name} cannot keep every value of this picture, as max_error asks "
+            f"(it would need {conversion}). Choose .tif, .npy or .isvd."
+        )
+
+    def _losing(self, picture: Picture, conversion: str) -> Picture:
+        if self.keeps_values:
+            raise self.refusal(conversion)
+        return picture.converted(f"{conversion} for {self.format.name}")
+
+    def _in_its_depth(self, picture: Picture) -> Picture:
+        """In unsigned integers that the format has, and transparent where values are missing."""
+        capacity, whole = self.format.capacity, picture.whole or picture
+        stays = stays_a_measurement(picture, self.format)
+        levels, to = (
+            self.levels or picture.levels,
+            np.uint8 if capacity.max_bits == 8 else np.uint16,
+        )
+        dtype = picture.values.dtype
+        is_deep_picture = capacity.deep_pictures and not (
+            picture.is_stack or picture.is_measurement
+        )
+        if dtype == np.uint8 or is_deep_picture:
+            to = dtype.type
+        fits = dtype == to or (
+            stays and dtype.kind == "u" and whole.limits[1] <= full_scale(np.dtype(to))
+        )
+        if fits and not picture.is_measurement:
+            return picture
+        result, alphas = picture, shown_alphas(picture)
+        if picture.missing is not None:
+            result = result.converted("missing values made transparent")
+        if fits and (dtype == to or picture.holes is None):
+            frames = picture.frames.astype(to, copy=False)
+        elif fits:
+            frames = filled(picture).frames.astype(to)
+        else:
+            source = filled(picture) if picture.is_measurement else picture
+            frames = scaled(source.tall.pixels, to, levels).reshape(picture.frames.shape)
+            bits = 8 * frames.itemsize
+            result = self._losing(
+                result, f"values from {levels[0]:g} to {levels[1]:g} scaled to {bits} bits"
+            )
+        meaning = replace(picture.meaning, no_data=None)
+        if not stays:
+            ramp = None if self.keeps_values else ramp_of(picture, (0, 255) if fits else levels)
+            if ramp is not None:
+                frames = looked_up(ramp, frames)
+                result = result.converted(
+                    "colour table applied" if meaning.table else "min-is-white inverted"
+                )
+                meaning = meaning.with_coloring(icc=None)
+            meaning = meaning.without_tables().with_coloring(is_inverted=False)
+        kind = picture.kind if stays else Kind.PICTURE
+        whole_too = picture.whole if fits else None
+        return result.with_frames(
+            frames, alphas=alphas, masks=None, meaning=meaning, kind=kind, whole=whole_too
+        )
+
+    def _with_alpha_in_its_type(self, picture: Picture) -> Picture:
+        alphas, dtype = picture.alphas, picture.values.dtype
+        # .isvd gives alpha its own type, so beside signed or wide integers it keeps its range.
+        if alphas is None or alphas.dtype == dtype or self.format.capacity.alpha == "own type":
+            return picture
+        if dtype.kind == "f" or dtype in (np.uint8, np.uint16):
+            tall = alphas.reshape(-1, picture.width)
+            alphas = scaled(tall, dtype.type, (0, opaque_value(alphas))).reshape(alphas.shape)
+        return picture.with_frames(picture.frames, alphas=alphas, stored=picture.stored)
+
+    def _with_the_alpha_it_holds(self, picture: Picture) -> Picture:
+        alphas, kind = picture.alphas, self.format.capacity.alpha
+        if alphas is None or kind == "full":
+            return picture
+        if kind == "binary":
+            if not ((alphas > 0) & (alphas < 255)).any():
+                return picture
+            picture = self._losing(picture, "partial transparency made full or none")
+            return blanked(
+                picture.with_frames(picture.frames, alphas=(alphas > 127) * np.uint8(255))
+            )
+        if is_opaque(picture):
+            return picture.with_frames(picture.frames, alphas=None)
+        picture = self._losing(picture, "transparency flattened onto white")
+        flat = scaled(picture.pixels, np.uint8, (0, 255), matte=alphas[0])
+        return picture.with_frames(flat[None], alphas=None)
+
+    def _with_a_profile_it_holds(self, picture: Picture) -> Picture:
+        icc, capacity = picture.icc, self.format.capacity
+        if icc and not capacity.profiles:
+            if not is_srgb(picture):
+                picture = self._losing(picture, "colours converted to sRGB")
+                picture = picture.approximated(in_srgb(picture.tall))
+            return picture.changed(meaning=picture.meaning.with_coloring(icc=None))
+        # Viewers ignore a grey profile on pixels that are stored as RGB.
+        if icc and not capacity.grey and profiles.is_usable(icc, "gray"):
+            meaning = picture.meaning.with_coloring(icc=profiles.grey_profile_as_rgb(icc))
+            return picture.changed(meaning=meaning)
+        return picture
+
+    def _at_a_rate_it_plays(self, picture: Picture) -> Picture:
+        """A frame that would be too brief gives way to the one before it, or takes its time."""
+        shortest, timing = self.format.capacity.shortest_frame, timing_of(picture)
+        if not picture.is_stack or min(timing) >= shortest:
+            return picture
+        kept, durations = _sparser(timing, shortest)
+        alphas = None if picture.opacity is None else picture.alphas
+        frames = picture.frames[kept]
+        if alphas is not None:
+            alphas = alphas[kept].reshape(*frames.shape[:3], *[1] * (frames.ndim - 3))
+        picture = self._losing(
+            picture,
+            f"{len(timing) - len(kept)} of {len(timing)} frames dropped, "
+            f"to last {shortest} ms each",
+        )
+        meaning = replace(picture.meaning, durations=tuple(durations), labels=())
+        return picture.changed(
+            values=frames, axes="TYXS"[: frames.ndim], opacity=alphas, meaning=meaning
+        )
+
+
+def _sparser(timing: tuple[int, ...], shortest: int) -> tuple[list[int], list[int]]:
+    """Which frames stay, and how long each then lasts. Their total stays as it is."""
+    kept, durations = [0], [timing[0]]
+    for index, duration in enumerate(timing[1:], 1):
+        if durations[-1] >= shortest:
+            kept.append(index)
+            durations.append(0)
+        elif duration > durations[-1] + shortest:  # The long frame is the one that people see.
+            kept[-1] = index
+        durations[-1] += duration
+    if durations[-1] < shortest and len(kept) > 1:
+        kept.pop()
+        last = durations.pop()
+        durations[-1] += last
+    return kept, durations
 
 
 def conform(picture: Picture, format: Format) -> Picture:
-    """The picture as `format` must hold it, with notes on this conversion only."""
-    _check_sides(picture, format)
-    if picture.stack and not format.holds_frames:
-        raise ArgumentError(frames_refusal(picture, f"{format.name} holds only one"))
-    format = _for_picture(format, picture)
-    result = _conform_still(_as_still(picture, format), format)
-    if not picture.stack:
-        return result
-    shape = picture.frames.shape
-    alphas = None if result.alpha is None else result.alpha.reshape(shape[:3])
-    missing = None if result.missing is None else picture.missing
-    stacked = replace(result, stack=picture.stack, given_range=None)
-    return stacked.with_frames(result.pixels.reshape(shape), alphas, missing=missing)
-
-
-def frames_refusal(picture: Picture, reason: str) -> str:
-    """The message for a picture whose frames cannot all be written."""
-    count = len(picture.frames) + picture.unread
-    extensions = ", ".join(each.extensions[0] for each in WRITABLE if each.holds_frames)
-    others = "" if picture.unread else f", or choose {extensions}"
-    return f"It has {count:,} frames, and {reason}. Name one, from 0, with frame (--frame){others}."
-
-
-def _for_picture(format: Format, picture: Picture) -> Format:
-    """An animation is written in 8 bits even where a still picture could be deeper."""
-    return replace(format, holds_deep_pictures=False) if picture.stack else format
-
-
-def _as_still(picture: Picture, format: Format) -> Picture:
-    """All frames as one, in which missing values are transparent if the format cannot hold them."""
-    if picture.missing is None or format.holds_missing:
-        return replace(picture.tall, notes=())
-    tall = filled(picture).tall
-    return replace(
-        tall, alpha=opacity(tall), missing=None, notes=("missing values made transparent",)
-    )
-
-
-def _conform_still(picture: Picture, format: Format) -> Picture:
-    pixels, alpha, notes = picture.pixels, picture.alpha, list(picture.notes)
-    dtype, levels = _stored_type(picture, format)
-    if levels:
-        bits = 8 * dtype.itemsize
-        notes.append(
-            f"values from {levels[0]:g} to {levels[1]:g} scaled to {bits} bits for {format.name}"
-        )
-    if alpha is not None and not format.holds_alpha:
-        if alpha.min() < opaque_value(alpha):
-            notes.append(f"transparency flattened onto white for {format.name}")
-        alpha = None
-    pixels = _converted(picture, format, pixels)
-    # Beside signed or wider integers, alpha keeps its own range.
-    has_opaque_value = dtype.kind == "f" or dtype in (np.uint8, np.uint16)
-    if alpha is not None and alpha.dtype != dtype and has_opaque_value:
-        alpha = scaled(alpha, dtype, (0, opaque_value(alpha)))
-    if alpha is not None and format.has_binary_alpha and ((alpha > 0) & (alpha < 255)).any():
-        notes.append(f"partial transparency made full or none for {format.name}")
-        alpha = np.where(alpha > 127, np.uint8(255), np.uint8(0))
-    if picture.icc and format.is_srgb_only:
-        notes.append(f"colours converted to sRGB for {format.name}")
-        picture = replace(picture, icc=None)
-    if picture.calibration and not format.holds_calibration:
-        if names := picture.calibration.names:
-            notes.append(f"left out of {format.name}: {', '.join(names)}")
-        picture = replace(picture, calibration=None)
-    if levels:
-        picture = replace(picture, given_range=None, given_levels=None)
-    result = replace(picture, pixels=pixels, alpha=alpha, notes=tuple(notes))
-    return _with_fitting_metadata(result, format)
-
-
-def stays_a_measurement(picture: Picture, format: Format) -> bool:
-    """Written to an 8-bit format, a measurement becomes a picture."""
-    return picture.is_measurement and format.max_bits != 8
-
-
-def conform_pixels(picture: Picture, format: Format, pixels: Array) -> Array:
-    """Convert an approximation of the picture's values as `conform` converts those."""
-    if picture.missing is not None and not format.holds_missing:
-        pixels = without(pixels.reshape(picture.frames.shape), picture.missing)
-    still = _as_still(picture, format)
-    converted = _converted(still, _for_picture(format, picture), pixels.reshape(still.pixels.shape))
-    return converted.reshape(picture.values.shape)
-
-
-def _converted(picture: Picture, format: Format, pixels: Array) -> Array:
-    dtype, levels = _stored_type(picture, format)
-    matte = None if format.holds_alpha else picture.alpha
-    if pixels.dtype != dtype or matte is not None:
-        pixels = scaled(pixels, dtype, levels or (0, full_scale(dtype)), matte)
-    return in_srgb(replace(picture, pixels=pixels)) if format.is_srgb_only else pixels
-
-
-def in_srgb(picture: Picture) -> Array:
-    """8- or 16-bit pixels as a screen shows them."""
-    if not picture.icc or is_srgb(picture):
-        return picture.pixels
-    space = profiles.space_of(picture.pixels)
-    rgb = profiles.to_srgb(np.atleast_3d(picture.pixels), picture.icc, space)
-    return rgb if picture.channels == 3 else rgb[..., 1].copy()
-
-
-def _check_sides(picture: Picture, format: Format) -> None:
-    side = max(picture.width, picture.height)
-    if side > format.max_side:
-        others = ", ".join(other.extensions[0] for other in WRITABLE if other.max_side >= side)
-        raise WriteError(
-            f"{format.name} holds at most {format.max_side:,} pixels a side, and this picture is "
-            f"{picture.width:,} × {picture.height:,}. Use one of {others}."
-        )
-
-
-def _stored_type(
-    picture: Picture, format: Format
-) -> tuple[np.dtype[Any], tuple[float, float] | None]:
-    """The type in the file and, if the values must be scaled, those that become black and white."""
-    dtype = picture.pixels.dtype
-    if format.max_bits is None or dtype == np.uint8:
-        return dtype, None
-    if format.holds_deep_pictures and not picture.is_measurement:
-        return dtype, None
-    stored = np.dtype(f"u{format.max_bits // 8}")
-    keeps_values = dtype == stored or (
-        stored == np.uint16 and dtype.kind == "u" and picture.limits[1] <= full_scale(stored)
-    )
-    return stored, None if keeps_values else picture.levels
-
-
-def scaled(
-    values: Array, dtype: np.dtype[Any], levels: tuple[float, float], matte: Array | None = None
-) -> Array:
-    """Map `levels` to the range of `dtype`, and lay the result over white by the alpha `matte`."""
-    low, high = levels
-    white = full_scale(dtype)
-    real = np.float32 if values.itemsize <= 2 else np.float64
-    opaque = real(1 if matte is None else opaque_value(matte))
-    result = np.empty(values.shape, dtype)
-
-    def convert(rows: slice) -> None:
-        strip: Array = values[rows].astype(real)
-        np.clip(strip, low, high, out=strip)
-        strip -= low
-        strip *= white / (high - low or 1)
-        if matte is not None:
-            strip -= white
-            opacity = np.clip(matte[rows] / opaque, 0, 1)
-            for plane in as_planes(strip):
-                plane *= opacity
-            strip += white
-        store_rounded(strip, result[rows])
-
-    in_strips(convert, values)
-    return result
-
-
-def _with_fitting_metadata(picture: Picture, format: Format) -> Picture:
-    """Without the metadata that the format cannot hold, and with a profile that it can."""
-    if not format.holds_metadata:
-        parts = {
-            "colour profile": picture.icc,
-            "EXIF tags": picture.exif,
-            "XMP": picture.xmp,
-            "dpi": picture.dpi,
-        }
-        lost = ", ".join(name for name, part in parts.items() if part)
-        notes = (*picture.notes, f"left out of {format.name}: {lost}") if lost else picture.notes
-        return replace(picture, icc=None, exif=None, xmp=None, dpi=None, notes=notes)
-    # Viewers ignore a grey profile on pixels that are stored as RGB.
-    if picture.icc and not format.holds_grey and profiles.is_usable(picture.icc, "gray"):
-        return replace(picture, icc=profiles.grey_profile_as_rgb(picture.icc))
-    return picture
+    """The picture as the format must hold it by default."""
+    return Conformer(format, keeps_hidden=format.capacity.any_numbers).conform(picture)

@@ -5,9 +5,9 @@ import math
 from imgsvd.base import checks
 from imgsvd.base.progress import Progress
 from imgsvd.data.picture import Picture
+from imgsvd.decomposition.choosing import decompose_any
 from imgsvd.decomposition.methods import METHODS, SVD
 from imgsvd.decomposition.protocol import Decomposition
-from imgsvd.decomposition.stacks import decompose_any
 from imgsvd.export.target import Target
 
 _FIRST_TRY = 32
@@ -21,10 +21,8 @@ class Decompositions:
     ) -> None:
         method = METHODS[target.method or SVD.name]
         self.method, self.color = method.name, target.color or method.default_color
-        self.full, self._solves_all = (
-            method.layout.full_rank(picture),
-            method.layout.patch_side > 1 or method.spans_frames,
-        )
+        self.full = method.layout.full_rank(picture)
+        self._solves_all = method.layout.patch_side > 1 or method.spans_frames
         self._picture, self._progress = picture, progress
         matches = known is not None and (known.method, known.color) == (self.method, self.color)
         self._known = known if matches and known and _same_values(known.picture, picture) else None
@@ -50,15 +48,15 @@ class Decompositions:
         while (found := decomposition.reaching(target.energy, target.psnr)) is None:
             rank = _extrapolated_rank(decomposition, target)
             # Past a quarter, the whole spectrum costs less, and cannot fall short.
-            is_most = 4 * rank > self.full and not self._picture.stack
+            is_most = 4 * rank > self.full and not self._picture.is_stack
             decomposition = self.up_to(self.full if is_most else rank)
         return found
 
 
 def _same_values(first: Picture, second: Picture) -> bool:
     return (
-        first.values.shape == second.values.shape
-        and first.values.ctypes.data == second.values.ctypes.data
+        first.frames.shape == second.frames.shape
+        and first.frames.ctypes.data == second.frames.ctypes.data
     )
 
 

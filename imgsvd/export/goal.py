@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from imgsvd.base.arrays import Array
 from imgsvd.base.lazy import lazy
@@ -12,24 +12,8 @@ from imgsvd.formats import Format
 from imgsvd.formats.record import Mode
 from imgsvd.measure import metrics
 from imgsvd.measure.look import look
+from imgsvd.measure.measures import LOOK, PSNR, Measure
 
-
-@dataclass(frozen=True)
-class Measure:
-    """A measure of quality, where higher is better."""
-
-    score: Callable[[Picture, Picture], float]
-    wording: str
-    slack: float
-    """How far a search may overshoot."""
-    slope: float
-    """What halving an encoder's step usually gains."""
-    is_costly: bool = False
-    """If so, even a search among whole settings stops once it is within the slack."""
-
-
-PSNR = Measure(lambda first, second: metrics.psnr(first, second.values), "{} dB", 0.04, 4.2)
-LOOK = Measure(look, "a score of {}", slack=0.6, slope=9, is_costly=True)
 _SIZE_SLACK, _SIZE_SLOPE = 0.01, 0.9
 
 
@@ -48,20 +32,24 @@ class Trial:
     setting: float = 0
     mode: Mode | None = None
     is_polished: bool = False
-    is_source: bool = False
-    has_gain_map: bool = False
-    notes: tuple[str, ...] = ()
-    _scores: dict[Measure, float] = field(default_factory=dict)
 
     @lazy
     def picture(self) -> Picture:
         decoded = self.decode()
-        return decoded if isinstance(decoded, Picture) else self.reference.with_values(decoded)
+        return decoded if isinstance(decoded, Picture) else self.reference.approximated(decoded)
+
+    @lazy
+    def errors(self) -> metrics.Errors:
+        if self.picture.values is self.reference.values:
+            return metrics.Errors(squares=0, count=1, largest=0.0, peak=1)
+        return metrics.errors_of(self.reference, self.picture.frames)
+
+    @lazy
+    def look(self) -> float:
+        return look(self.reference, self.picture)
 
     def score(self, measure: Measure = PSNR) -> float:
-        if measure not in self._scores:
-            self._scores[measure] = measure.score(self.reference, self.picture)
-        return self._scores[measure]
+        return self.look if measure is LOOK else self.errors.psnr
 
 
 @dataclass(frozen=True)
@@ -114,7 +102,11 @@ class Goal:
                 f"{format.name} reaches at best {say(best)} on this picture, not "
                 f"{say(f'{self.least:g}')}. Ask for less, or choose a lossless format."
             )
-        raise TargetError(
-            f"The smallest {format.name} reached is {len(trial.data):,} bytes, more than "
-            f"{self.size:,}. Allow at least that, or choose another format."
-        )
+        raise too_large(format, len(trial.data), self.size)
+
+
+def too_large(format: Format, reached: int, size: int) -> TargetError:
+    return TargetError(
+        f"The smallest {format.name} reached is {reached:,} bytes, more than {size:,}. "
+        "Allow at least that, or choose another format."
+    )

@@ -1,163 +1,189 @@
-"""From a picture and a target to a measured file."""
+"""From a source and a target to a measured file."""
 
-import math
-from collections.abc import Iterator
+import io
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
+from typing import IO
 
-from imgsvd.base.progress import Progress, unwatched
-from imgsvd.base.saving import Destination
-from imgsvd.data.metadata.policy import at_level
+from imgsvd.base.lazy import lazy
+from imgsvd.base.progress import Progress, stage, unwatched
+from imgsvd.base.saving import Destination, reported_as_write_error
+from imgsvd.data.dataset import Dataset
+from imgsvd.data.developing import develop
+from imgsvd.data.metadata.record import Attachment
 from imgsvd.data.picture import Picture
-from imgsvd.data.resizing import fitted
 from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.errors import ArgumentError
-from imgsvd.export.conversion import conform, frames_refusal, stays_a_measurement
-from imgsvd.export.goal import LOOK, Goal, Trial
+from imgsvd.export.goal import too_large
+from imgsvd.export.plan import Plan, Route, make_plan
 from imgsvd.export.report import Report
-from imgsvd.export.routes import encode_anew
-from imgsvd.export.source_data import SourceData
+from imgsvd.export.reporting import report_of
+from imgsvd.export.reuse import are_equal, holds
+from imgsvd.export.routes import Encoded, Means, carry_out
 from imgsvd.export.target import Order
-from imgsvd.formats.reading import Source, path_of, read
+from imgsvd.formats.bytesource import ByteSource
+from imgsvd.formats.opening import Source, files_of, name_of, opened
 from imgsvd.formats.record import Format
-from imgsvd.measure import metrics
-from imgsvd.units import format_size
+from imgsvd.measure.figures import Figures
 
-# A further generation of loss has to save at least this share of the bytes.
-_LEAST_GAIN = 0.05
-_MOST_FOR_GAIN_MAP = 0.2
+_MOST_IN_MEMORY = 1 << 25
+_SHARE_FOR_TAGS = 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """A file that is ready to save, with the picture in it and the one it was measured against."""
+    """A file that is ready to save."""
 
-    data: bytes
-    decoded: Picture
-    reference: Picture
     report: Report
+    encoded: Encoded
+    reopened: Dataset | None
+    header: bytes | None
+    """Of a format whose named file is only a header."""
+    modified: float | None
+    """The source's time, if the file is to have it."""
 
     @property
-    def modified(self) -> float | None:
-        """The source's time, if the file is to have it."""
-        origin = self.reference.origin
-        return origin.modified if origin and self.reference.keeps_personal else None
+    def data(self) -> bytes:
+        return self.encoded.content.whole()
+
+    @lazy
+    def decoded(self) -> Picture:
+        """What the file holds."""
+        if trial := self.encoded.trial:
+            return trial.picture
+        assert self.reopened is not None
+        is_same = self.report.max_error == 0
+        return develop(self.encoded.reference if is_same else self.reopened)
+
+
+class Place:
+    """Where a result goes. What can be refused is refused when it is made, before any work."""
+
+    def __init__(self, path: Path, format: Format, source: Source, *, overwrite: bool) -> None:
+        paths = [path]
+        if format.sidecar:
+            paths.append(path.with_suffix(format.sidecar.extension))
+        sources = files_of(source)
+        self._files = [Destination(each, overwrite=overwrite, sources=sources) for each in paths]
+
+    @property
+    def folder(self) -> Path:
+        return self._files[0].folder
+
+    def save(self, result: Result) -> None:
+        contents = [result.encoded.content.stream()]
+        if result.header is not None:
+            contents.insert(0, io.BytesIO(result.header))
+        Destination.save_all(list(zip(self._files, contents, strict=True)), result.modified)
 
 
 def export(
     source: Source,
-    destination: Path,
+    destination: Path | IO[bytes],
     order: Order,
     *,
     overwrite: bool = False,
     progress: Progress = unwatched,
 ) -> Report:
-    """Read, encode, measure and save. What can be refused early is refused before any work."""
-    place = Destination(destination, overwrite=overwrite, source=path_of(source))
-    result = prepare(
-        read(source, order.target.frame, order.target.frame_axis), order, progress=progress
-    )
-    progress(1)
-    place.save(result.data, result.modified)
-    return replace(result.report, path=destination)
+    """Read, encode, measure and save. A file object gets nothing unless all of that succeeds."""
+    place = None
+    if isinstance(destination, Path):
+        place = Place(destination, order.format, source, overwrite=overwrite)
+    elif order.format.sidecar:
+        raise ArgumentError(f"{order.format.name} is two files, and so needs a path.")
+    with ExitStack() as cleanup:
+        is_whole = order.target.frame is None
+        dataset = cleanup.enter_context(opened(source, (order.format,) if is_whole else ()))
+
+        def new_file() -> IO[bytes]:
+            if dataset.nbytes <= _MOST_IN_MEMORY:
+                return io.BytesIO()
+            # It has no name, so however the process ends, nothing is left behind.
+            with reported_as_write_error(destination if place else "The temporary file"):
+                return cleanup.enter_context(
+                    tempfile.TemporaryFile(dir=place.folder if place else None)
+                )
+
+        try:
+            result = prepare(dataset, order, progress=progress, new_file=new_file)
+        except ArgumentError as error:
+            if str(error).startswith("frame"):
+                raise ArgumentError(f"{name_of(source)}: {error}") from None
+            raise
+        progress(1)
+        if place:
+            place.save(result)
+        else:
+            assert not isinstance(destination, os.PathLike)
+            with reported_as_write_error("The file"):
+                shutil.copyfileobj(result.encoded.content.stream(), destination)
+    return replace(result.report, path=destination if isinstance(destination, Path) else None)
 
 
 def prepare(
-    picture: Picture,
+    dataset: Dataset,
     order: Order,
     known: Decomposition | None = None,
     progress: Progress = unwatched,
+    new_file: Callable[[], IO[bytes]] = io.BytesIO,
 ) -> Result:
-    """Encode in memory. `known` is used instead of a new decomposition if it suits the target."""
-    format, target, source = order.format, order.target, at_level(picture, order.target.metadata)
-    picture = fitted(source, target.resize) if target.resize else source
-    reference = conform(picture, format)
-    goal = order.goal(picture, reference)
-    best = _best(picture, reference, order, goal, known, progress)
-    if not target.is_empty:  # A default that the format cannot reach, as in GIF, gives its best.
-        goal.require(best, format)
-    progress(0.95)
-    reference, decoded = best.reference, best.picture
-    is_same = decoded.pixels is reference.pixels
-    is_measurement = stays_a_measurement(source, format)
-    report = Report(
-        format=format.name,
-        bytes=len(best.data),
-        psnr=math.inf if is_same else best.score(),
-        ssim=1.0 if is_same else metrics.ssim(reference, decoded.values),
-        rank=best.rank,
-        method=best.method,
-        color=best.color,
-        quality=best.quality,
-        source_bytes=source.origin.bytes if source.origin else None,
-        notes=tuple(dict.fromkeys(_notes(source, order, best))),
-        look=None if is_measurement else best.score(LOOK),
-        width=reference.width,
-        height=reference.height,
-        frames=len(reference.frames) + reference.unread,
-        max_error=0.0 if is_same else metrics.max_error(reference, decoded.values),
+    """Encode and measure. `known` is used instead of a new decomposition if it suits the target."""
+    plan, means = make_plan(_without_stale_parts(dataset), order), Means(known, new_file, progress)
+    encoded = (
+        _each_series(plan, means) if plan.route is Route.EACH_SERIES else carry_out(plan, means)
     )
-    return Result(best.data, decoded, reference, report)
+    format, header, reopened = order.format, None, None
+    if format.sidecar:
+        header = format.sidecar.header(encoded.reference)
+        reopened = format.sidecar.open_pair(header, encoded.content)
+    elif format.open:
+        reopened = format.open(encoded.content)
+    size = len(encoded.content) + len(header or b"")
+    if plan.goal.size and size > plan.goal.size:
+        raise too_large(format, size, plan.goal.size)
+    origin = dataset.origin
+    modified = origin.modified if origin and order.target.metadata == "all" else None
+    return Result(report_of(plan, encoded, reopened, size), encoded, reopened, header, modified)
 
 
-def _best(
-    picture: Picture,
-    reference: Picture,
-    order: Order,
-    goal: Goal,
-    known: Decomposition | None,
-    tell: Progress,
-) -> Trial:
-    """The source's own coded picture, unless a new file serves the goal clearly better."""
-    target = order.target
-    anew = partial(encode_anew, picture, reference, order, known=known, tell=tell)
-    is_prescribed = target.cuts_rank or target.quality or target.uncut
-    source = None if is_prescribed else SourceData(picture, order.format)
-    if source and (goal.size or picture.unread) and (own := source.within(goal.size or math.inf)):
-        return _with_gain_map(own, order.format, goal)
-    if picture.unread:
-        raise ArgumentError(frames_refusal(picture, "they differ in size or kind"))
-    best = anew(goal)
-    if target.cuts_rank:
-        return best
-    if source and not goal.size:
-        room = len(best.data) * (1 + _LEAST_GAIN * (best.score() < math.inf))
-        best = source.within(room if goal.meets(best) else math.inf) or best
-    if goal.size:  # Make room for a gain map, if it needs only a small share.
-        extra = len(_with_gain_map(replace(best), order.format, Goal()).data) - len(best.data)
-        if goal.size - len(best.data) < extra <= _MOST_FOR_GAIN_MAP * goal.size:
-            best = anew(replace(goal, size=goal.size - extra))
-    return _with_gain_map(best, order.format, goal)
+def _without_stale_parts(dataset: Dataset) -> Dataset:
+    """A caller may have drawn on a picture, and what was read with it would still show the old."""
+    if not (isinstance(dataset, Picture) and dataset.is_editable):
+        return dataset
+    picture = dataset.changed()
+    if picture.stored and not are_equal(develop(picture.stored), picture):
+        picture = picture.changed(stored=None)
+    content = picture.origin and picture.origin.content
+    if picture.metadata.gain_map and not (content and holds(content, picture)):
+        names = (*picture.metadata.attachments, Attachment("gain map"))
+        picture = picture.changed(
+            metadata=replace(picture.metadata, gain_map=None, attachments=names)
+        )
+    return picture
 
 
-def _with_gain_map(trial: Trial, format: Format, goal: Goal) -> Trial:
-    """Add the source's gain map, unless the file would then pass the size or its source's."""
-    picture = trial.reference
-    if format.with_gain_map and picture.withheld and picture.withheld.gain_map:
-        data = format.with_gain_map(trial.data, picture)
-        origin = picture.origin
-        most = origin.bytes if origin and len(trial.data) <= origin.bytes else math.inf
-        if len(data) <= min(goal.size or math.inf, most):
-            trial.data, trial.has_gain_map = data, True
-    return trial
-
-
-def _notes(source: Picture, order: Order, best: Trial) -> Iterator[str]:
-    format, target, result = order.format, order.target, best.reference
-    yield from best.notes if best.is_source else (*source.notes, *result.notes)
-    names = [*source.withheld.names] if source.withheld else []
-    kept = ["gain map"] * best.has_gain_map + ["location"] * source.had_location
-    if lost := [name for name in dict.fromkeys(names) if name not in kept]:
-        yield f"left out: {', '.join(lost)}"
-    if source.had_location:
-        yield "location (GPS) removed"
-    if result.pixels.shape[:2] != source.pixels.shape[:2]:
-        yield f"resized from {source.width} × {source.height} to {result.width} × {result.height}"
-    if best.mode and best.rank is None and (target.psnr or target.quality):
-        lossy = "with fewer colours" if best.quality is None else f"at quality {best.quality}"
-        setting = "without loss" if best.mode.is_lossless else lossy
-        yield f"no rank was cut: {format.name} does better by itself, {setting}"
-    if source.origin and len(best.data) > source.origin.bytes:
-        sizes = f"{format_size(len(best.data))} against {format_size(source.origin.bytes)}"
-        yield f"the result is larger than its source: {sizes}"
+def _each_series(plan: Plan, means: Means) -> Encoded:
+    """Each is treated on its own, with its share of any size."""
+    order, every = plan.order, plan.source.series
+    total = sum(series.nbytes for series in every)
+    parts = []
+    for index, series in enumerate(every):
+        target = replace(order.target, frame=None, frame_axis=None, is_lenient=True)
+        if target.size:
+            share = (1 - _SHARE_FOR_TAGS) * series.nbytes / total
+            can_lose = target.cuts_rank or order.format.encoders.stepped
+            target = replace(target, size=max(int(share * target.size), 1) if can_lose else None)
+        own = make_plan(series.changed(origin=None), Order(order.format, target))
+        progress = stage(means.progress, index / len(every), (index + 1) / len(every))
+        parts.append(carry_out(own, Means(None, io.BytesIO, progress)))
+    first, *others = (part.trial.picture if part.trial else part.reference for part in parts)
+    decoded = first.changed(others=tuple(others))
+    assert order.format.encoders.join is not None
+    data = order.format.encoders.join([part.content.whole() for part in parts], decoded)
+    figures = Figures.worst_of([part.figures for part in parts])
+    return Encoded(ByteSource(data), decoded, figures, parts[0].trial, method=parts[0].method)

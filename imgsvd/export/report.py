@@ -1,5 +1,6 @@
 """What an export produced."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,12 +29,23 @@ class Report:
     frames: int
     max_error: float
     """The most that any value is off by, in the data's own units."""
+    exact: bool
+    """Whether another program reads the same numbers from the file as from its source."""
+    hint: str | None = None
+    """How the file could be made smaller, if it is lossless only because nothing was asked."""
     path: Path | None = None
 
     @property
     def look_word(self) -> str | None:
         """From "poor" through "fair", "good" and "very good" to "flawless"."""
         return None if self.look is None else units.look_word(self.look)
+
+    @property
+    def fidelity(self) -> str:
+        """Such as "exact" or "38.2 dB"."""
+        if self.exact or self.psnr < math.inf:
+            return units.format_psnr(self.psnr)
+        return "no further loss"
 
     @property
     def grew(self) -> bool:

@@ -1,7 +1,6 @@
 """A small stand-in for a large picture, on which sizes are estimated."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from imgsvd.base.arrays import Array, as_planes
 from imgsvd.data.filling import filled
+from imgsvd.data.metadata.record import Metadata
 from imgsvd.data.picture import Picture
 from imgsvd.export.goal import Goal
 
@@ -19,15 +19,13 @@ _TILES, _FEW_TILES = 6, 4
 def sample_of(picture: Picture) -> Picture:
     """A mosaic of tiles from all over the picture, or the picture if that would save little."""
     rows, columns = picture.height // _TILE, picture.width // _TILE
-    if picture.stack or rows * columns < 3 * _TILES**2:
+    if picture.is_stack or rows * columns < 3 * _TILES**2:
         return picture
     order = np.arange(_TILES**2)
     tops = ((order + 0.5) / len(order) * rows).astype(int) * _TILE
     lefts = ((order * (math.sqrt(5) - 1) / 2 + 0.3) % 1 * columns).astype(int) * _TILE
     tiled = partial(_tiled, corners=list(zip(tops, lefts, strict=True)))
-    alpha = None if picture.alpha is None else tiled(picture.alpha)
-    given_range = picture.extremes if picture.is_deep else None
-    return Picture(tiled(picture.pixels), alpha, picture.icc, given_range=given_range)
+    return picture.part(tiled).changed(metadata=Metadata())
 
 
 def small_sample_of(picture: Picture) -> Picture:
@@ -46,25 +44,12 @@ def small_sample_of(picture: Picture) -> Picture:
     # Seams cost bytes that the picture does not, and fewer between tiles of like brightness.
     chosen = chosen[np.argsort(tiles[chosen].mean(axis=1))]
     corners = [(at // columns * _TILE, at % columns * _TILE) for at in chosen]
-    return part_of(picture, partial(_tiled, corners=corners))
+    return picture.part(partial(_tiled, corners=corners))
 
 
-def part_of(picture: Picture, take: Callable[[Array], Array]) -> Picture:
-    """What `take` cuts from a still picture's arrays, with its metadata and on its scale."""
-    return replace(
-        picture,
-        pixels=take(picture.pixels),
-        alpha=None if picture.alpha is None else take(picture.alpha),
-        missing=None if picture.missing is None else take(picture.missing[0])[None],
-        given_range=picture.extremes if picture.is_deep else None,
-    )
-
-
-def _tiled(array: Array, corners: list[tuple[int, int]]) -> Array:
-    tiles, side = (
-        [array[y : y + _TILE, x : x + _TILE] for y, x in corners],
-        math.isqrt(len(corners)),
-    )
+def _tiled(frames: Array, corners: list[tuple[int, int]]) -> Array:
+    tiles = [frames[0, y : y + _TILE, x : x + _TILE] for y, x in corners]
+    side = math.isqrt(len(corners))
     return np.vstack([np.hstack(tiles[start::side]) for start in range(side)])
 
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from imgsvd.data.resizing import fitted
 from imgsvd.errors import TargetError
-from imgsvd.export.goal import LOOK, Goal, Trial
-from imgsvd.export.pixel_formats import ModeSearch
+from imgsvd.export.goal import Goal, Trial
+from imgsvd.export.modes import ModeSearch
 from imgsvd.export.search import Knob, search
+from imgsvd.measure.measures import LOOK
 
 ACCEPTABLE, FLAWLESS = 60, 90
 _LEAST_SIDE = 16

@@ -1,27 +1,22 @@
 """What a user asks of an export."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any
 
 from imgsvd.base import checks
-from imgsvd.data.metadata.policy import LEVELS
-from imgsvd.data.picture import Picture
+from imgsvd.data.picture import Levels
+from imgsvd.data.policy import LEVELS
 from imgsvd.data.resizing import Box
 from imgsvd.decomposition.methods import COLORS, COSINE, METHODS
 from imgsvd.errors import ArgumentError
-from imgsvd.export.conversion import stays_a_measurement
-from imgsvd.export.goal import LOOK, PSNR, Goal
-from imgsvd.formats.palettes import has_few_colors
-from imgsvd.formats.record import Format, Holds
+from imgsvd.formats.record import Format
 from imgsvd.units import parse_look
 
 DEFAULT_QUALITY = 90
-DEFAULT_PSNR, DEFAULT_DEEP_PSNR = 35.0, 50.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Target:
     """The options of `imgsvd.compress`. Making one checks all that no format could accept."""
 
@@ -39,6 +34,10 @@ class Target:
     frame: int | None = None
     frame_axis: int | None = None
     max_error: float | None = None
+    levels: Levels | None = None
+    """The black and white of a measurement that must be scaled, in place of its own."""
+    usual: tuple[str, str] | None = None
+    """The method and the colour to use if a rank must be searched for, and none are named."""
     is_lenient: bool = False
     """As in a batch: too high a rank means the highest, and a measurement ignores a look."""
     uncut: bool = False
@@ -105,21 +104,19 @@ class Target:
 
     def for_format(self, format: Format) -> "Order":
         """Check the options against a format."""
+        encoders = format.encoders
         if self.quality is not None and not format.has_quality:
             raise ArgumentError(
                 f"quality has no effect on {format.name}, only on JPEG, WebP and AVIF. "
                 "Give a rank, energy, psnr or size instead."
             )
-        is_isvd = format.holds is Holds.CODED_PICTURE
-        if self.max_error is not None and not is_isvd:
-            raise ArgumentError(
-                f"max_error is a target of .isvd, and has no effect on {format.name}."
-            )
-        if self.method == COSINE and (self.names_a_rank or not is_isvd):
+        if self.max_error is not None and encoders.factors:
+            raise ArgumentError(f"max_error has no effect on {format.name}. Give a rank or a psnr.")
+        if self.method == COSINE and (self.names_a_rank or not encoders.stepped):
             raise ArgumentError(
                 "cosine is a coding of .isvd, for a psnr or a size. It has no rank."
             )
-        if self.is_empty and not is_isvd and (self.cuts_rank or format.holds is Holds.FACTORS):
+        if self.is_empty and not encoders.stepped and (self.cuts_rank or encoders.factors):
             raise ArgumentError(
                 f"This {format.name} needs a target. Give a rank, energy, psnr or size."
             )
@@ -140,30 +137,3 @@ class Order:
     target: Target
     gives_way: bool = False
     """Raise `TooManyPixels` where the picture would have to shrink."""
-
-    def goal(self, picture: Picture, reference: Picture) -> Goal:
-        """What to search for, with the format's default. No score and no size means no search."""
-        format, target = self.format, self.target
-        is_measurement = stays_a_measurement(picture, format)
-        if target.look is not None:
-            if is_measurement and target.is_lenient:
-                return replace(self, target=replace(target, look=None)).goal(picture, reference)
-            if is_measurement:
-                raise ArgumentError(
-                    f"look does not apply to a measurement ({picture.description}) in "
-                    f"{format.name}. Give a psnr or a size, or choose an 8-bit format."
-                )
-            return Goal(LOOK, target.look)
-        if target.max_error is not None:
-            return Goal()
-        if target.uncut:
-            return Goal(PSNR, math.inf if format.holds is Holds.CODED_PICTURE else None)
-        if target.is_empty and format.holds is Holds.CODED_PICTURE:
-            return Goal(PSNR, DEFAULT_DEEP_PSNR if reference.is_deep else DEFAULT_PSNR)
-        if target.is_empty:
-            is_lossless = not format.has_quality and (
-                reference.is_deep or has_few_colors(reference)
-            )
-            return Goal(LOOK, None if is_lossless else format.default_look)
-        is_by_look = target.size and format.default_look and not is_measurement
-        return Goal(LOOK if is_by_look else PSNR, target.psnr, target.size)

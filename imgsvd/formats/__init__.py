@@ -7,11 +7,13 @@ from pathlib import Path
 from imgsvd.errors import ArgumentError
 from imgsvd.formats.avif import AVIF
 from imgsvd.formats.bmp import BMP
+from imgsvd.formats.envi import ENVI
 from imgsvd.formats.gif import GIF
 from imgsvd.formats.heic import HEIC
 from imgsvd.formats.isvd import ISVD
 from imgsvd.formats.jpeg import JPEG
 from imgsvd.formats.jxl import JXL
+from imgsvd.formats.mat import MAT
 from imgsvd.formats.npy import NPY
 from imgsvd.formats.npz import NPZ
 from imgsvd.formats.png import PNG
@@ -20,8 +22,8 @@ from imgsvd.formats.record import Format
 from imgsvd.formats.tiff import TIFF
 from imgsvd.formats.webp import WEBP
 
-FORMATS = (JPEG, PNG, WEBP, AVIF, HEIC, JXL, TIFF, BMP, GIF, PNM, ISVD, NPY, NPZ)
-READABLE = tuple(format for format in FORMATS if format.read)
+FORMATS = (JPEG, PNG, WEBP, AVIF, HEIC, JXL, TIFF, BMP, GIF, PNM, ISVD, NPY, ENVI, MAT, NPZ)
+READABLE = tuple(format for format in FORMATS if format.open)
 WRITABLE = tuple(format for format in FORMATS if format.is_writable)
 SIGNATURE_BYTES = 64
 
@@ -46,6 +48,10 @@ def format_for(path_or_extension: str | os.PathLike[str]) -> Format:
         f"'{os.fspath(path_or_extension)}' names no format that can be written. "
         f"Use one of {choices}."
     )
+
+
+def named(name: str) -> Format | None:
+    return next((format for format in FORMATS if format.name == name), None)
 
 
 def readable_extensions() -> list[str]:

@@ -1,15 +1,27 @@
 """What the animated formats share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 import numpy as np
 
 from imgsvd.base.arrays import Array
 from imgsvd.base.parallel import in_threads
+from imgsvd.data.dataset import Dataset
+from imgsvd.data.meaning import USUAL_DURATION
 
 Area = tuple[slice, slice]
 _Coded = TypeVar("_Coded")
+
+
+def as_played(durations: Iterable[int]) -> tuple[int, ...]:
+    """A frame that claims to take no time is shown for the usual time."""
+    return tuple(duration or USUAL_DURATION for duration in durations)
+
+
+def timing_of(dataset: Dataset) -> tuple[int, ...]:
+    """How many milliseconds each frame lasts."""
+    return as_played(dataset.meaning.durations or (0,) * dataset.frame_count)
 
 
 def changed_areas(frames: Array, alignment: int = 1) -> Iterator[Area]:

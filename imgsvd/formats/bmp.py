@@ -5,35 +5,35 @@ import struct
 import numpy as np
 
 from imgsvd.base.arrays import full_scale
-from imgsvd.formats.content import Content, CutShortError, DamageError, check_size
-from imgsvd.formats.raster import Raster
+from imgsvd.data.dataset import Dataset
+from imgsvd.data.meaning import Coloring, Meaning
+from imgsvd.formats.building import check_frame, dataset_of
+from imgsvd.formats.bytesource import ByteSource
+from imgsvd.formats.damage import CutShortError, DamageError
 from imgsvd.formats.record import Format
 
 _FILE_HEADER, _V5_HEADER = 14, 124
 _BIT_FIELDS = (b"\3\0\0\0", b"\6\0\0\0")
 
 
-def read(content: Content) -> Raster:
+def open_bmp(source: ByteSource) -> Dataset:
     from PIL.BmpImagePlugin import BmpImageFile
 
     from imgsvd.formats.pillow_images import from_image, open_strictly
 
-    has_bit_fields = content[_FILE_HEADER] >= 40 and content[30:34] in _BIT_FIELDS
-    raster = (
-        _from_bit_fields(content)
-        if has_bit_fields
-        else from_image(open_strictly(BmpImageFile, content))
-    )
-    if content[_FILE_HEADER] == _V5_HEADER and content[70:74] == b"DEBM":
-        offset, length = struct.unpack_from("<II", content, 126)
-        raster.icc = content[_FILE_HEADER + offset : _FILE_HEADER + offset + length]
-    return raster
+    head, icc = source[: _FILE_HEADER + _V5_HEADER], None
+    if head[_FILE_HEADER] == _V5_HEADER and head[70:74] == b"DEBM":
+        offset, length = struct.unpack_from("<II", head, 126)
+        icc = source[_FILE_HEADER + offset : _FILE_HEADER + offset + length]
+    if head[_FILE_HEADER] >= 40 and head[30:34] in _BIT_FIELDS:
+        return _from_bit_fields(source.whole(), icc)
+    return from_image(open_strictly(BmpImageFile, source), icc)
 
 
-def _from_bit_fields(content: Content) -> Raster:
+def _from_bit_fields(content: bytes, icc: bytes | None) -> Dataset:
     """The libraries know only the common widths, and misread or crash on the others."""
     start, header, width, height, _, bits = struct.unpack_from("<IIiiHH", content, 10)
-    check_size(width, abs(height), 8)
+    check_frame(width, abs(height), 8)
     if bits not in (16, 24, 32):
         raise DamageError(f"it has bit fields in {bits} bits")
     size, stride = bits // 8, (width * bits + 31) // 32 * 4
@@ -56,7 +56,11 @@ def _from_bit_fields(content: Content) -> Raster:
         for shift, top in zip(shifts, tops, strict=True)
     ]
     across, down = (round(dots * 0.0254, 1) for dots in struct.unpack_from("<ii", content, 38))
-    return Raster(np.dstack(planes), dpi=(across, down))
+    dataset = dataset_of(np.dstack(planes), Meaning(coloring=Coloring(icc), dpi=(across, down)))
+    if set(tops) == {full_scale(dtype)}:
+        return dataset
+    widths = "-".join(str(top.bit_length()) for top in tops)
+    return dataset.converted(f"{widths}-bit values scaled to {8 * dtype.itemsize} bits")
 
 
-BMP = Format("BMP", (".bmp",), rb"BM.{13}\0\0\0", read)
+BMP = Format("BMP", (".bmp",), rb"BM.{13}\0\0\0", open_bmp)

@@ -3,10 +3,13 @@
 import io
 from collections.abc import Iterator
 
-from imgsvd.formats.content import Content, CutShortError, DamageError
+from imgsvd.data.metadata.record import Attachment
+from imgsvd.formats.damage import CutShortError, DamageError
+
+_USUAL_BOXES = (b"ftyp", b"meta", b"moov", b"mdat", b"free", b"skip")
 
 
-def boxes(content: Content, start: int = 0) -> Iterator[tuple[bytes, slice]]:
+def boxes(content: bytes, start: int = 0) -> Iterator[tuple[bytes, slice]]:
     """Each box's type, and where its body is. Bytes after the last box are ignored."""
     while len(kind := content[start + 4 : start + 8]) == 4:
         length, header = int.from_bytes(content[start : start + 4]), 8
@@ -21,12 +24,16 @@ def boxes(content: Content, start: int = 0) -> Iterator[tuple[bytes, slice]]:
         start += length
 
 
-def find(content: Content, *path: bytes, start: int = 0) -> bytes:
+def find(content: bytes, *path: bytes, start: int = 0) -> bytes:
     """The body of the first box along this path of types, or nothing."""
     for kind, body in boxes(content, start):
         if kind == path[0]:
             return find(content[body], *path[1:]) if path[1:] else content[body]
     return b""
+
+
+def box(kind: bytes, *parts: bytes) -> bytes:
+    return b"".join([(8 + sum(map(len, parts))).to_bytes(4), kind, *parts])
 
 
 class _Fields(io.BytesIO):
@@ -45,7 +52,7 @@ class _Fields(io.BytesIO):
 class PrimaryItem:
     """The main picture of an AVIF or HEIC file."""
 
-    def __init__(self, content: Content) -> None:
+    def __init__(self, content: bytes) -> None:
         self._content = content
         self._meta = dict.fromkeys((b"pitm", b"iprp", b"iinf", b"iloc", b"idat", b"iref"), b"")
         meta = next((content[body] for kind, body in list(boxes(content)) if kind == b"meta"), b"")
@@ -64,19 +71,23 @@ class PrimaryItem:
         nclx = self.property(b"colr", b"nclx")
         return int.from_bytes(nclx[:2]), int.from_bytes(nclx[2:4])
 
-    def extras(self) -> list[str]:
+    def extras(self) -> tuple[Attachment, ...]:
         """What the file holds beside the picture and its alpha."""
         marks = {
             "gain map": (b"hdrgainmap", b"tmap"),
             "depth map": (b"auxiliary:depth", b"auxid:2"),
+            "thumbnail": (b"thmb",),
         }
-        listed = self._meta[b"iprp"] + self._meta[b"iinf"]
+        listed = self._meta[b"iprp"] + self._meta[b"iinf"] + self._meta[b"iref"]
         names = [name for name, words in marks.items() if any(word in listed for word in words)]
-        return names + ["video"] * any(
-            kind in (b"mpvd", b"sefd") for kind, _ in boxes(self._content)
-        )
+        for kind, _ in boxes(self._content):
+            if kind in (b"mpvd", b"sefd"):
+                names.append("video")
+            elif kind not in _USUAL_BOXES:
+                names.append(f"box “{kind.decode('latin-1')}”")
+        return tuple(map(Attachment, names))
 
-    def attachment(self, item_type: bytes) -> bytes:
+    def first_of_type(self, item_type: bytes) -> bytes:
         """The first item of this type, such as b"Exif", or nothing."""
         return next((self.data_of(item) for item, kind in self.items() if kind == item_type), b"")
 

@@ -7,17 +7,19 @@ import numpy as np
 
 from imgsvd.base.arrays import Array
 from imgsvd.base.parallel import in_strips
+from imgsvd.data.filling import blanked
 from imgsvd.data.picture import Picture
-from imgsvd.data.transparency import with_alpha
+from imgsvd.data.transparency import interleaved
 from imgsvd.formats.record import Mode
+
+MOST_COLORS = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Indexed:
     indices: Array
-    """Of all the frames, under each other."""
     colors: Array
-    """(n, 4) RGBA: the transparent ones first, and then from dark to light."""
+    """(n, 4) RGBA."""
 
 
 def modes(write: Callable[[Picture, int, float], bytes]) -> list[Mode]:
@@ -29,32 +31,41 @@ def modes(write: Callable[[Picture, int, float], bytes]) -> list[Mode]:
     return [mode(0), replace(mode(0.75), suits=lambda picture: not looks_drawn(picture.pixels))]
 
 
-def has_few_colors(picture: Picture) -> bool:
-    picture = picture.tall
+def rgba_of(picture: Picture) -> Array:
+    """All the frames under each other, in 8 bits."""
+    from PIL import Image
+
+    samples = interleaved(picture.tall)
     if picture.is_deep:
-        return False
-    if picture.channels == 1 and picture.alpha is None:
-        return True
+        samples = ((samples + np.uint32(128)) // 257).astype(np.uint8)
+    return np.array(Image.fromarray(samples).convert("RGBA"))
+
+
+def colors_of(rgba: Array, most: int = MOST_COLORS) -> Array | None:
+    """Each colour once, as (n, 4), or None if there are more than `most`."""
     from PIL import Image
 
+    found = Image.fromarray(rgba).getcolors(most)
+    return None if found is None else np.array([color for _, color in found], np.uint8)
+
+
+def count_colors(picture: Picture, most: int) -> int | None:
+    """Of those that show. None if there are more than `most`."""
     # A few rows are enough to rule out a photograph.
-    steps = (picture.height // 16 + 1, 1)
-    return all(Image.fromarray(_rgba(picture, step)).getcolors(256) for step in steps)
+    every = picture.height // 16 + 1
+    some_rows = picture.part(lambda frames: frames[0, ::every])
+    if colors_of(rgba_of(blanked(some_rows)), most) is None:
+        return None
+    colors = colors_of(rgba_of(blanked(picture)), most)
+    return None if colors is None else len(colors)
 
 
-def is_black_and_white(picture: Picture) -> bool:
-    if picture.is_deep or picture.channels > 1 or picture.alpha is not None:
-        return False
-    return not (picture.frames + np.uint8(1) > 1).any()
-
-
-def exact(picture: Picture) -> Indexed:
-    """Of a picture that `has_few_colors`."""
-    from PIL import Image
-
-    rgba = _rgba(picture)
-    found = Image.fromarray(rgba).getcolors(256) or []
-    keys = np.sort(np.array([color for _, color in found], np.uint8).view(np.uint32).ravel())
+def exact(rgba: Array) -> Indexed | None:
+    """None if there are too many colours."""
+    colors = colors_of(rgba)
+    if colors is None:
+        return None
+    keys = np.sort(colors.view(np.uint32).ravel())
     indices = np.empty(rgba.shape[:2], np.uint8)
 
     def look_up(rows: slice) -> None:
@@ -64,37 +75,44 @@ def exact(picture: Picture) -> Indexed:
     return _ordered(indices, keys.view(np.uint8).reshape(-1, 4))
 
 
-def reduced(picture: Picture, setting: int, dithering: float) -> Indexed:
+def reduced(rgba: Array, setting: int, dithering: float) -> Indexed:
     """Through libimagequant, with 2 to 256 colours for a setting of 1 to 100."""
     import imagequant
 
-    picture, count = picture.tall, round(2 ** (1 + 7 * setting / 100))
+    height, width = rgba.shape[:2]
+    count = round(2 ** (1 + 7 * setting / 100))
+    visible = rgba.view(np.uint32) * (rgba[..., 3:] != 0)
     indices, colors = imagequant.quantize_raw_rgba_bytes(
-        _rgba(picture).tobytes(), picture.width, picture.height, dithering, count
+        visible.tobytes(), width, height, dithering, count
     )
-    grid = np.frombuffer(indices, np.uint8).reshape(picture.height, picture.width)
-    return _ordered(grid, np.array(colors, np.uint8).reshape(-1, 4)[: int(grid.max()) + 1])
-
-
-def _rgba(picture: Picture, every: int = 1) -> Array:
-    """8 bits, with one colour for all that is hidden."""
-    from PIL import Image
-
-    picture = picture.tall
-    alpha = None if picture.alpha is None else picture.alpha[::every]
-    samples = with_alpha(Picture(picture.pixels[::every], alpha))
-    if picture.is_deep:
-        samples = ((samples + np.uint32(128)) // 257).astype(np.uint8)
-    rgba = np.array(Image.fromarray(samples).convert("RGBA"))
-    if alpha is not None:
-        rgba.view(np.uint32)[rgba[..., 3] == 0] = 0
-    return rgba
+    grid = np.frombuffer(indices, np.uint8).reshape(height, width)
+    table = np.array(colors, np.uint8).reshape(-1, 4)[: int(grid.max()) + 1]
+    return _ordered(grid, table)
 
 
 def _ordered(indices: Array, colors: Array) -> Indexed:
-    """In this order PNG's list of alphas is short, and its filters have a chance."""
+    """The transparent colours first, and then from dark to light.
+
+    In this order PNG's list of alphas is short, and its filters have a chance.
+    """
     order = np.lexsort((colors[:, :3] @ [3, 6, 1], colors[:, 3]))
     return Indexed(np.argsort(order).astype(np.uint8)[indices], colors[order])
+
+
+def own_indices(picture: Picture) -> Indexed | None:
+    """A picture's own numbers and colour table, if a palette can hold them and any alpha."""
+    table, tall = picture.meaning.table, picture.tall
+    if table is None or picture.channels > 1 or picture.values.dtype not in (bool, np.uint8):
+        return None
+    indices = tall.pixels.astype(np.uint8, copy=False)
+    colors = table.in_8_bits[:MOST_COLORS]
+    lacking = max(int(indices.max()) + 1 - len(colors), 0)
+    colors = np.pad(colors, [(0, lacking), (0, 0)], "edge")
+    if tall.alpha is not None:
+        colors[indices, 3] = tall.alpha
+        if not np.array_equal(colors[indices, 3], tall.alpha):
+            return None
+    return Indexed(indices, colors)
 
 
 def looks_drawn(pixels: Array) -> bool:

@@ -4,31 +4,35 @@ Files are opened through their plugin's class. `Image.open` would try other form
 a pixel limit that can only be changed for the whole process.
 """
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from PIL import Image, ImageFile
+from PIL import Image, ImageFile, ImageMode
 
 from imgsvd.base.arrays import Array
 from imgsvd.base.parallel import in_strips
+from imgsvd.data.dataset import Dataset
+from imgsvd.data.meaning import Channel, Coloring, ColorTable, Meaning
 from imgsvd.data.metadata import exif
-from imgsvd.formats.content import Content, CutShortError, check_size, stream
-from imgsvd.formats.raster import Raster
+from imgsvd.data.metadata.record import Metadata
+from imgsvd.data.parts import Values
+from imgsvd.formats.building import animated, check_frame, dataset_of, one_frame
+from imgsvd.formats.bytesource import ByteSource
+from imgsvd.formats.damage import CutShortError
 
 _File = TypeVar("_File", bound=ImageFile.ImageFile)
 
-_SPACES = {"CMYK": "cmyk", "LAB": "lab"}
-_PLAIN_MODES = {"1": "L", "RGBX": "RGB", "YCbCr": "RGB", "HSV": "RGB", "P": "RGB", "PA": "RGBA"}
+_READ_AS = {"RGBX": "RGB", "YCbCr": "RGB", "HSV": "RGB", "PA": "RGBA"}
 
 
-def open_strictly(plugin: type[_File], content: Content) -> _File:
+def open_strictly(plugin: type[_File], source: ByteSource) -> _File:
     """An image that fails when its data runs out, whatever LOAD_TRUNCATED_IMAGES says."""
-    file = stream(content)
+    file = source.stream()
 
     def read_or_fail(size: int) -> bytes:
         if data := file.read(size):
@@ -40,31 +44,69 @@ def open_strictly(plugin: type[_File], content: Content) -> _File:
     return image
 
 
-def from_image(image: Image.Image) -> Raster:
-    check_size(*image.size, 4)
-    image.load()
-    key = image.info.get("transparency")
-    mode = _PLAIN_MODES.get(image.mode, image.mode)
-    if image.mode == "P" and image.has_transparency_data:
-        mode, key = "RGBA", None
-    raster = Raster(
-        to_array(image, mode),
-        space=_SPACES.get(mode),
-        premultiplied=mode in ("La", "RGBa"),
-        from_palette=image.mode in ("P", "PA"),
-        icc=image.info.get("icc_profile"),
-        tags=exif.read_tags(image.info.get("exif")),
-        dpi=image.info.get("dpi"),
+def from_image(image: Image.Image, icc: bytes | None = None) -> Dataset:
+    """The frame that it is at. `icc` is a profile that Pillow has not found."""
+    check_frame(*image.size, 4)
+    mode = _READ_AS.get(image.mode, image.mode)
+    channels = (Channel(table=_table_of(image)),) if mode == "P" else ()
+    info = image.info
+    tags = exif.read_tags(info.get("exif"))
+    tags.add_xmp(info.get("xmp"))
+    coloring = Coloring(
+        icc or info.get("icc_profile"),
+        model="cmyk" if mode == "CMYK" else "lab" if mode == "LAB" else None,
+        is_premultiplied=mode in ("La", "RGBa"),
     )
-    raster.tags.add_xmp(image.info.get("xmp"))
-    if mode == "LAB":
-        raster.samples[..., 1:] ^= 0x80
-    elif isinstance(key, int | tuple) and mode.split(";")[0] in ("L", "I", "RGB"):
-        samples = np.atleast_3d(raster.samples)
-        is_visible = (samples != np.atleast_1d(key)[:3]).any(axis=2)
-        opaque = samples.dtype.type(255 if samples.itemsize == 1 else 65535)
-        raster.samples = np.dstack([samples, is_visible * opaque])
-    return raster
+    meaning = Meaning(
+        channels=channels,
+        coloring=coloring,
+        orientation=tags.orientation,
+        dpi=info.get("dpi") or tags.dpi,
+    )
+    return dataset_of(_samples_of(image, mode), meaning, Metadata(tags))
+
+
+def _samples_of(image: Image.Image, mode: str) -> Values:
+    """A colour that is declared transparent becomes alpha."""
+    described = ImageMode.getmode(mode)
+    dtype, count = np.dtype(described.typestr).type, len(described.bands)
+    key = image.info.get("transparency")
+    has_key = isinstance(key, int | tuple) and mode.split(";")[0] in ("L", "I", "RGB")
+
+    def decode() -> Array:
+        if mode == "1":  # Pillow's booleans are bytes of 255, which numpy does not expect.
+            return np.asarray(to_array(image, "L") != 0)
+        samples = np.atleast_3d(to_array(image, mode))
+        if not has_key:
+            return samples
+        is_visible = (samples != np.atleast_1d(image.info["transparency"])[:3]).any(axis=2)
+        return np.dstack([samples, is_visible * dtype(255 if samples.itemsize == 1 else 65535)])
+
+    return one_frame(image.size, count + has_key, dtype, decode)
+
+
+def _table_of(image: Image.Image) -> ColorTable:
+    colors = np.array(image.getpalette("RGBA") or [0, 0, 0, 255], np.uint8).reshape(-1, 4)
+    alphas = image.info.get("transparency")
+    if isinstance(alphas, int):
+        missing = max(alphas + 1 - len(colors), 0)
+        colors = np.pad(colors, [(0, missing), (0, 0)], "edge")
+        colors[alphas, 3] = 0
+    elif isinstance(alphas, bytes):
+        colors[: len(alphas), 3] = np.frombuffer(alphas[: len(colors)], np.uint8)
+    return ColorTable.of(colors)
+
+
+def frames_of(image: Image.Image, count: int, mode: str) -> tuple[Values, str]:
+    """An animation's frames, each laid over those before it, and the letters of their axes."""
+    width, height = image.size
+
+    def decode(index: int) -> Array:
+        image.seek(index)
+        # Pillow enlarges its canvas for a frame that reaches past the edge.
+        return to_array(image, mode)[:height, :width]
+
+    return animated(count, (width, height), len(mode), np.uint8, decode)
 
 
 def to_array(image: Image.Image, mode: str | None = None) -> Array:
@@ -108,7 +150,7 @@ def content_behind(image: Image.Image) -> bytes:
     if image.filename and image.format not in ("JPEG", "MPO"):
         with suppress(Exception):  # The file may have changed in any way since it was opened.
             content = Path(os.fsdecode(image.filename)).read_bytes()
-            original = type(image)(stream(content))
+            original = type(image)(io.BytesIO(content))
             if all(map(np.array_equal, _state(image), _state(original))):
                 return content
     return b""
@@ -118,17 +160,3 @@ def _state(image: Image.Image) -> Iterator[Array]:
     yield to_array(image)
     yield np.array([image.mode, str(image.getpalette()), str(image.info.get("transparency"))])
     yield np.frombuffer(image.info.get("icc_profile") or b"", np.uint8)
-
-
-def from_animation(image: Image.Image, count: int, plays: int) -> Raster:
-    """Pillow lays each frame over those before it."""
-    durations = [0] * count
-
-    def page(index: int) -> Raster:
-        image.seek(index)
-        raster = from_image(image)
-        durations[index] = round(image.info.get("duration") or 0)
-        raster.from_palette |= image.format == "GIF"
-        return raster
-
-    return replace(page(0), count=count, page=page, durations=durations, plays=plays)

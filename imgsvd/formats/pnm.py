@@ -4,9 +4,14 @@ import re
 
 import numpy as np
 
-from imgsvd.base.arrays import Array
-from imgsvd.formats.content import Content, CutShortError, DamageError, check_size
-from imgsvd.formats.raster import Raster, widen
+from imgsvd.base.arrays import Array, full_scale, store_rounded
+from imgsvd.data import parts
+from imgsvd.data.dataset import Dataset
+from imgsvd.data.meaning import Coloring, Meaning
+from imgsvd.formats.building import check_frame, dataset_of, one_frame
+from imgsvd.formats.bytesource import ByteSource
+from imgsvd.formats.damage import DamageError
+from imgsvd.formats.raw import raw_values
 from imgsvd.formats.record import Format
 
 _FIELD = rb"(?:\s|#[^\r\n]*+)++([-+.\deE]++)"
@@ -15,38 +20,56 @@ _HEADER = re.compile(rb"P." + 3 * _FIELD + rb"\s")
 _CHANNELS = {b"P2": 1, b"P5": 1, b"Pf": 1, b"P3": 3, b"P6": 3, b"PF": 3}
 
 
-def read(content: Content) -> Raster:
-    kind = content[:2]
-    if bitmap := _BITMAP_HEADER.match(content):
-        check_size(int(bitmap[1]), int(bitmap[2]), 1)
-        return Raster(_through_pillow(content))
-    width, height, channels, scale, start = _read_header(content)
-    shape = height, width, channels
-    if kind in (b"Pf", b"PF"):
-        check_size(width, height, 4 * channels)
+_LONGEST_HEADER = 1 << 20
+
+
+def open_pnm(source: ByteSource) -> Dataset:
+    from PIL.PpmImagePlugin import PpmImageFile
+
+    from imgsvd.formats.pillow_images import from_image, open_strictly, to_array
+
+    head = source[:_LONGEST_HEADER]
+    if bitmap := _BITMAP_HEADER.match(head):
+        check_frame(int(bitmap[1]), int(bitmap[2]), 1)
+        return from_image(open_strictly(PpmImageFile, source))
+    width, height, channels, scale, start = _read_header(head)
+    shape = (height, width) if channels == 1 else (height, width, channels)
+    if head[:2] in (b"Pf", b"PF"):
         # The sign gives the byte order, and the rows run upwards.
-        floats = _stored(content, start, shape, "<f4" if scale < 0 else ">f4")
-        return Raster(floats[::-1], is_shared=True)
+        upwards = raw_values(source, start, shape, np.dtype("<f4" if scale < 0 else ">f4"))
+        floats = one_frame(
+            (width, height), channels, np.float32, lambda: parts.whole(upwards)[::-1]
+        )
+        return dataset_of(floats, Meaning())
     largest = int(scale)
     if not 0 < largest < 65536 or not 0 < channels < 5:
         raise DamageError("its header is wrong")
-    size = 1 if largest < 256 else 2
-    check_size(width, height, size * channels)
-    if kind in (b"P2", b"P3"):
+    dtype = np.dtype(np.uint8 if largest < 256 else np.uint16)
+
+    def decode() -> Array:
+        if head[:2] not in (b"P2", b"P3"):
+            return parts.whole(raw_values(source, start, shape, dtype.newbyteorder(">")))
         # Pillow leaves the numbers alone if they seem to be grey and to fill their type.
-        header = b"P2 %d %d %d " % (width * channels, height, 256**size - 1)
-        samples = _through_pillow(header + content[start:]).astype(f"u{size}").reshape(shape)
-    else:
-        samples = _stored(content, start, shape, f">u{size}")
-    if largest & (largest + 1) == 0:
-        return Raster(samples, bits=largest.bit_length(), is_shared=True)
-    if size == 2 and channels == 1:
-        return Raster(samples, is_shared=True)
-    note = f"values up to {largest} scaled to {8 * size} bits"
-    return Raster(widen(samples.astype(f"u{size}"), largest), notes=[note])
+        header = b"P2 %d %d %d " % (width * channels, height, full_scale(dtype))
+        image = open_strictly(PpmImageFile, ByteSource(header + source[start:]))
+        return to_array(image).astype(dtype).reshape(shape)
+
+    def decode_scaled() -> Array:
+        samples = decode()
+        store_rounded(samples * (full_scale(dtype) / largest), samples)
+        return samples
+
+    fills_bits = largest & (largest + 1) == 0
+    if fills_bits or (dtype == np.uint16 and channels == 1):
+        bits = largest.bit_length() if fills_bits and largest < full_scale(dtype) else None
+        samples = one_frame((width, height), channels, dtype.type, decode)
+        return dataset_of(samples, Meaning(coloring=Coloring(bits=bits)))
+    note = f"values up to {largest} scaled to {8 * dtype.itemsize} bits"
+    samples = one_frame((width, height), channels, dtype.type, decode_scaled)
+    return dataset_of(samples, Meaning()).converted(note, notes=(note,))
 
 
-def _read_header(content: Content) -> tuple[int, int, int, float, int]:
+def _read_header(content: bytes) -> tuple[int, int, int, float, int]:
     """Width, height, channels, the largest value, and where the samples begin."""
     if content[:2] == b"P7":
         text, end, _ = content[:4096].partition(b"ENDHDR\n")
@@ -59,19 +82,4 @@ def _read_header(content: Content) -> tuple[int, int, int, float, int]:
     raise DamageError("its header is wrong")
 
 
-def _stored(content: Content, start: int, shape: tuple[int, int, int], dtype: str) -> Array:
-    try:
-        return np.ndarray(shape, dtype, content, start)
-    except TypeError:
-        raise CutShortError from None
-
-
-def _through_pillow(content: Content) -> Array:
-    from PIL.PpmImagePlugin import PpmImageFile
-
-    from imgsvd.formats.pillow_images import open_strictly, to_array
-
-    return to_array(open_strictly(PpmImageFile, content))
-
-
-PNM = Format("PNM", (".pnm", ".pbm", ".pgm", ".ppm", ".pam", ".pfm"), rb"P[1-7Ff][\s#]", read)
+PNM = Format("PNM", (".pnm", ".pbm", ".pgm", ".ppm", ".pam", ".pfm"), rb"P[1-7Ff][\s#]", open_pnm)

@@ -97,6 +97,7 @@ class Menus:
         # Plots are drawn as they stand, so they must be finished.
         self._figures[0].setEnabled(state.is_final and not self._workspace.sizes.tracing.is_busy)
         self._figures[-1].setVisible(state.has_points)
+        self._maps.setVisible(state.spans_frames)
 
     def _add(
         self,
@@ -129,6 +130,7 @@ class Menus:
             menu, "&Export…", lambda: exporter().export_picture(), "Ctrl+E", _Key.Save
         )
         self._add(menu, "Export f&actors…", lambda: exporter().export_factors())
+        self._maps = self._add(menu, "Export component &maps…", lambda: exporter().export_maps())
         slides = menu.addMenu("Export for papers and &slides")
         self._add(slides, "&Animated sweep…", lambda: exporter().export_sweep())
         self._add(slides, "&Strip of ranks…", lambda: exporter().export_strip())

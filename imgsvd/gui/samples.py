@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from imgsvd.bundled import resource
+from imgsvd.data.dataset import Kind
 from imgsvd.data.picture import Picture
 from imgsvd.gui.state.state import Labels, View
 
@@ -37,7 +38,7 @@ class Sample:
         names = tuple(dict.fromkeys(groups))
         columns = tuple(head.replace("_", " ") for head in heads[: len(rows[0])] if head)
         labels = Labels(columns, tuple(map(names.index, groups)), names, self.credit)
-        return Picture(np.array(rows, float)), labels
+        return Picture(np.array(rows, float)).changed(kind=Kind.TABLE), labels
 
 
 _POINTS = View.COMPRESSED

@@ -142,8 +142,9 @@ class MainWindow(QMainWindow):
         self.banner.hide()
         self._pages.setCurrentWidget(self.workspace)
         self.workspace.rank_bar.slider.setFocus()
-        if picture.origin and picture.origin.path.parent != resource("icon.svg").parent:
-            self.preferences.remember(picture.origin.path)
+        path = picture.origin and picture.origin.path
+        if path and path.parent != resource("icon.svg").parent:
+            self.preferences.remember(path)
 
     def _apply_theme(self) -> None:
         theme.apply(self.preferences.appearance, self.preferences.text_scale)

@@ -23,6 +23,7 @@ from imgsvd.gui.state.file_sizes import Sizes
 from imgsvd.gui.state.state import View
 from imgsvd.gui.widgets import column, configure, holder
 from imgsvd.units import format_psnr, format_size
+from imgsvd.view.first_view import first_view
 
 if TYPE_CHECKING:
     from imgsvd.export.report import Report
@@ -80,7 +81,7 @@ class Workspace(QWidget):
     def _show_source(self) -> None:
         source = self._document.state.source
         self.canvas.clear()
-        self.pixel_curve.setVisible(bool(source and source.stack))
+        self.pixel_curve.setVisible(bool(source and source.is_stack))
 
     def _keep_share(self) -> None:
         self._panel_share = self._splitter.sizes()[1] / self._splitter.width()
@@ -97,7 +98,9 @@ class Workspace(QWidget):
     def _show_first_frame(self, frame: Picture) -> None:
         self._pages.setCurrentIndex(0)
         self.canvas.clear()
-        self.canvas.set_scene(Scene(frame, frame.levels, caption="Frame 0  ·  reading the rest"))
+        self.canvas.set_scene(
+            Scene(frame, first_view(frame).levels[0], caption="Frame 0  ·  reading the rest")
+        )
 
     def _follow_reading(self) -> None:
         if self._document.reading.is_busy:
@@ -124,10 +127,9 @@ class Workspace(QWidget):
         scene = Scene(frame, state.asked.levels, caption="Original", colormap=state.colormap)
         if shown is not None:
             caption = "  ·  ".join(filter(None, [f"Rank {state.drawn_rank}", state.remark]))
-            if state.spans_frames:
-                scene = replace(scene, frame=state.asked.frame)
-            else:
-                scene = replace(scene, original=shown.picture)
+            # While another frame is being decomposed, the last one stays on view.
+            original = frame if shown.picture.is_stack else shown.picture
+            scene = replace(scene, original=original, frame=state.frame_shown)
             scene = replace(scene, result=shown, rank=state.drawn_rank, caption=caption)
         if (signed := state.asked.signed_channel) is not None:
             scene = replace(scene, signed_channel=min(signed, frame.channels - 1))

@@ -3,8 +3,10 @@
 SSIM is written here because it measured faster than scikit-image's.
 """
 
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -23,88 +25,96 @@ def decibels(mean_squared_error: float | Array, peak: float) -> Array:
         return np.asarray(20 * np.log10(peak) - 10 * np.log10(mean_squared_error))
 
 
-def psnr(reference: Picture, pixels: Array) -> float:
-    """Over all channels, against `reference.peak`; infinite if the pixels are the same."""
-    reference, pixels = _as_one_picture(reference, pixels)
-    dtype, counted = working_type(reference.pixels), reference.counted
-    # Errors in very large or very small floats have no squares, so they are taken in peaks.
-    unit = reference.peak if pixels.dtype == np.float64 else 1
+@dataclass(frozen=True)
+class Errors:
+    """Of the values that count."""
 
-    def squared_error(part: slice) -> float:
-        total = 0.0
-        for rows in strips(part.stop - part.start, (1 << 15) // reference.width):
-            error = _errors(
-                reference, pixels, slice(part.start + rows.start, part.start + rows.stop), dtype
-            )
-            if unit != 1:
-                error /= unit
-            total += float(np.vdot(error, error))
-        return total
+    squares: float
+    """Their sum, in units of `peak`, since very large or very small floats have no squares."""
+    count: int
+    largest: float
+    """In the data's own units."""
+    peak: float
 
-    total = sum(in_threads(squared_error, strips(reference.height, (1 << 20) // reference.width)))
-    count = pixels.size
-    if counted is not None:
-        count = max(1, int(np.count_nonzero(counted))) * reference.channels
-    return float(decibels(total / count, reference.peak / unit))
+    @property
+    def psnr(self) -> float:
+        """Infinite only if no value differs."""
+        squares = max(self.squares, sys.float_info.min) if self.largest else 0
+        return float(decibels(squares / max(self.count, 1), 1))
 
-
-def max_error(reference: Picture, pixels: Array) -> float:
-    """The largest difference of any value that counts, in the data's own units."""
-    reference, pixels = _as_one_picture(reference, pixels)
-    dtype = working_type(reference.pixels)
-
-    def largest(rows: slice) -> float:
-        return float(np.abs(_errors(reference, pixels, rows, dtype)).max())
-
-    return max(in_threads(largest, strips(reference.height, (1 << 17) // reference.width)))
+    @staticmethod
+    def of_all(parts: "Sequence[Errors]", peak: float) -> "Errors":
+        squares = sum(part.squares * (part.peak / peak) ** 2 for part in parts)
+        largest = max(part.largest for part in parts)
+        return Errors(squares, sum(part.count for part in parts), largest, peak)
 
 
-def _as_one_picture(reference: Picture, pixels: Array) -> tuple[Picture, Array]:
-    tall = reference.tall
-    return tall, pixels.reshape(tall.pixels.shape)
+def errors_of(reference: Picture, values: Array) -> Errors:
+    """`values` stands in for the reference's frames."""
+    width, peak = reference.width * reference.channels, reference.peak
+    first, second = values.reshape(-1, width), reference.frames.reshape(-1, width)
+    counted = None if reference.counted is None else reference.counted.reshape(-1, width)
+
+    def of_strip(rows: slice) -> Errors:
+        errors = _differences(first[rows], second[rows])
+        if counted is not None:
+            errors[~counted[rows]] = 0
+        largest = float(max(errors.max(), -errors.min()))
+        unit = peak if first.dtype == np.float64 else 1
+        with np.errstate(over="ignore"):
+            scaled = errors / unit if unit != 1 else errors
+            squares = float(np.vdot(scaled, scaled)) * (unit / peak) ** 2
+        count = errors.size if counted is None else int(np.count_nonzero(counted[rows]))
+        return Errors(squares, count, largest, peak)
+
+    def of_part(part: slice) -> Errors:
+        # Strips stay in the processor's cache, and float32 sums this short stay accurate.
+        runs = strips(part.stop - part.start, (1 << 16) // width)
+        rows = (slice(part.start + run.start, part.start + run.stop) for run in runs)
+        return Errors.of_all(list(map(of_strip, rows)), peak)
+
+    return Errors.of_all(in_threads(of_part, strips(len(first), (1 << 20) // width)), peak)
 
 
-def _errors(reference: Picture, pixels: Array, rows: slice, dtype: np.dtype[Any]) -> Array:
-    first, second = pixels[rows], reference.pixels[rows]
+def psnr(reference: Picture, values: Array) -> float:
+    """Over all channels, against `reference.peak`."""
+    return errors_of(reference, values).psnr
+
+
+def _differences(first: Array, second: Array) -> Array:
     with np.errstate(invalid="ignore", over="ignore"):
         if first.dtype.kind != "f" and first.itemsize == 8:  # A float would drop their last digits.
-            first, second = (
-                (np.maximum(first, second) - np.minimum(first, second)).view("u8"),
-                np.zeros(()),
-            )
-        errors: Array = first.astype(dtype)
+            apart = np.maximum(first, second) - np.minimum(first, second)
+            return np.asarray(apart.view(np.uint64), np.float64)
+        errors: Array = first.astype(working_type(second))
         errors -= second
-    if reference.counted is not None:
-        errors[~reference.counted[rows]] = 0
     return errors
 
 
-def spaced_frames(picture: Picture) -> list[int]:
-    """The frames that stand for all in a costly measure."""
-    count = len(picture.frames)
-    return list(map(int, np.linspace(0, count - 1, min(count, 48)).round()))
+def ssim(reference: Picture, values: Array, most_frames: int = 48) -> float:
+    """Mean structural similarity of luma, in 11 x 11 Gaussian windows (Wang et al., 2004).
 
-
-def ssim(reference: Picture, pixels: Array) -> float:
-    """Mean structural similarity of luma, in 11 x 11 Gaussian windows (Wang et al., 2004)."""
-    frames = pixels.reshape(reference.frames.shape)
-    scores = in_threads(lambda at: _ssim(reference.frame(at), frames[at]), spaced_frames(reference))
+    Of a stack, evenly spaced frames stand for all.
+    """
+    frames, count = values.reshape(reference.frames.shape), reference.frame_count
+    indices = np.linspace(0, count - 1, min(count, most_frames)).round().astype(int).tolist()
+    scores = in_threads(lambda at: _ssim(reference.shown_frame(at), frames[at]), indices)
     return float(np.mean(scores))
 
 
 def _ssim(reference: Picture, pixels: Array) -> float:
-    original, counted = filled(reference).pixels, reference.counted
-    if reference.missing is not None:
-        pixels = np.where(
-            np.atleast_3d(reference.missing[0]), *map(np.atleast_3d, (original, pixels))
-        )
-        pixels = pixels.reshape(original.shape)
+    original, counted = reference.pixels, None
+    if reference.holes is not None:
+        original = filled(reference).pixels
+        pixels = np.where(reference.holes[0], original, pixels)
+    if reference.counted is not None:
+        counted = np.asarray(np.atleast_3d(reference.counted[0]).any(axis=2))
     if reference.height > 20 * reference.width:  # Few long strips are quicker than many short ones.
         original, pixels = original.swapaxes(0, 1), pixels.swapaxes(0, 1)
         counted = None if counted is None else counted.T
     window = min(_WINDOW, len(pixels)), min(_WINDOW, pixels.shape[1])
     height, width = len(pixels) - window[0] + 1, pixels.shape[1] - window[1] + 1
-    black = reference.extremes[0] if reference.is_deep else 0.0
+    black = reference.usual_range[0] if reference.is_deep else 0.0
     peak = reference.peak
 
     def strip_sums(rows: slice) -> tuple[float, int]:
@@ -133,8 +143,9 @@ def _luma(pixels: Array, black: float, peak: float) -> Array:
     values = pixels.astype(working_type(pixels))
     if values.ndim == 3:
         values = values @ LUMA.astype(values.dtype)
-    values -= black + peak / 2
-    values *= 1 / peak
+    with np.errstate(over="ignore"):
+        values -= black + peak / 2
+        values /= peak
     return np.clip(values, -4, 4).astype(np.float32, copy=False)  # Far outliers would overflow.
 
 

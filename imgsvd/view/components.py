@@ -7,7 +7,6 @@ import numpy as np
 from imgsvd.base.arrays import Array
 from imgsvd.data.viewport import Viewport
 from imgsvd.decomposition.protocol import Decomposition
-from imgsvd.decomposition.stacks import StackDecomposition
 
 _MOST_SAMPLES = 3000
 
@@ -16,26 +15,16 @@ class Layers:
     """One channel's layers σ u v' in a viewport. Those of a stack are its maps."""
 
     def __init__(self, decomposition: Decomposition, channel: int, viewport: Viewport) -> None:
-        self._decomposition = decomposition
         # Averaging a basis patch down to a pixel or two would cancel it.
-        self._viewport = viewport.sampled() if decomposition.layout.patch_side > 1 else viewport
-        if not isinstance(decomposition, StackDecomposition):
-            self._resized = decomposition.layout.resized(
-                decomposition.picture, decomposition.channels[channel], self._viewport
-            )
+        viewport = viewport.sampled() if decomposition.layout.patch_side > 1 else viewport
+        self._preview, self._channel = decomposition.preview(viewport), channel
 
     def image(self, index: int) -> Array:
-        shown = self._decomposition
-        if isinstance(shown, StackDecomposition):
-            values = shown.sides(index + 1)[1][-1].reshape(shown.picture.pixels.shape)
-            return np.asarray(self._viewport.shrink(values).mean(axis=0))
-        left, right = self.vectors(index)
-        return self._resized.as_image(left[:, None] * right)
+        return self._preview.layer(self._channel, index)
 
     def vectors(self, index: int) -> tuple[Array, Array]:
-        """Multiples of u and v. Not for a stack."""
-        left, right = self._resized.sides(slice(index, index + 1))
-        return left[0], right[0]
+        """Multiples of u and v."""
+        return self._preview.vectors(self._channel, index)
 
 
 def rank_keeping(decomposition: Decomposition, channel: int, count: int) -> int | None:
@@ -49,11 +38,6 @@ def basis_patches(decomposition: Decomposition, channel: int) -> Array:
     """The learned patches as (count, 8, 8)."""
     side = decomposition.layout.patch_side
     return decomposition.channels[channel].unit_right(slice(side * side)).reshape(-1, side, side)
-
-
-def map_weights(decomposition: StackDecomposition, index: int) -> Array:
-    """How much of one map each frame holds."""
-    return np.asarray(decomposition.weights(index + 1)[:, -1])
 
 
 def sample_scores(decomposition: Decomposition, channel: int) -> tuple[Array, Array]:

@@ -6,9 +6,8 @@ import numpy as np
 
 from imgsvd.base.arrays import store_rounded, working_type
 from imgsvd.base.parallel import in_strips
-from imgsvd.data.color import profiles
 from imgsvd.data.picture import Picture
-from imgsvd.export.conversion import in_srgb
+from imgsvd.data.showing import in_srgb
 from imgsvd.measure.metrics import LUMA
 
 
@@ -21,13 +20,13 @@ def in_grey(picture: Picture) -> Picture:
         store_rounded(colors[rows].astype(weights.dtype) @ weights, grey[rows])
 
     in_strips(fill, colors)
-    return picture.with_frames(
+    meaning = replace(picture.meaning.with_coloring(icc=None), channels=())
+    result = picture.with_frames(
         grey.reshape(picture.frames.shape[:3]),
-        picture.alphas,
-        # Without a profile, 16-bit grey would pass for a measurement.
-        icc=profiles.grey_srgb() if picture.is_deep and not picture.is_measurement else None,
+        meaning=meaning,
         # The file's coded picture and its gain map are in colour, and must not be exported.
         origin=picture.origin and replace(picture.origin, content=None),
-        withheld=picture.withheld and replace(picture.withheld, gain_map=None),
-        given_levels=picture.levels if picture.is_deep else None,
+        metadata=replace(picture.metadata, gain_map=None),
+        others=(),
     )
+    return picture.on_its_scale(result).converted("colours made grey")

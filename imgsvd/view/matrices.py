@@ -5,9 +5,7 @@ import numpy as np
 from imgsvd.base.arrays import Array
 from imgsvd.base.lazy import lazy
 from imgsvd.base.parallel import strips
-from imgsvd.data.filling import filled
 from imgsvd.decomposition.protocol import Decomposition
-from imgsvd.decomposition.stacks import StackDecomposition
 
 
 def spread(length: int, count: int) -> Array:
@@ -25,18 +23,7 @@ class Matrices:
         self.rows, self.columns = (spread(each, min(each, most)) for each in self.shape)
 
     def _entries(self, rows: Array, columns: Array) -> Array:
-        picture, side = filled(self._decomposition.picture), self._decomposition.layout.patch_side
-        if isinstance(self._decomposition, StackDecomposition):
-            return np.asarray(
-                picture.frames.reshape(self.shape[0], -1)[np.ix_(rows, columns)], float
-            )
-        down, across = np.ix_(rows, columns)
-        if side > 1:
-            top, left = np.divmod(down, -(-picture.width // side))
-            down = np.minimum(top * side + across // side, picture.height - 1)
-            across = np.minimum(left * side + across % side, picture.width - 1)
-        pixels = np.atleast_3d(picture.pixels)[down, across]
-        return np.asarray(pixels @ self._decomposition.axes[self._channel])
+        return self._decomposition.entries(self._channel, rows, columns)
 
     def _centred(self, rows: Array, columns: Array) -> Array:
         mean = self._factors.mean
@@ -91,19 +78,9 @@ class Matrices:
         return self._vectors(is_left=False)
 
     def _vectors(self, is_left: bool) -> Array:
-        factors, places = self._factors, self.rows if is_left else self.columns
-        own, other = (factors.unit_left, factors.unit_right)[:: 1 if is_left else -1]
-        shown = self._decomposition
-        if isinstance(shown, StackDecomposition) and shown.pieces.is_wide != is_left:
-            # A stack's longer side is not stored, and a few of its entries are quickly made.
-            every = np.arange(shown.pieces.short)
-            part = self._centred(places, every).T if is_left else self._centred(every, places)
-            divisors = np.where(self.values > 0, self.values, np.inf)[:, None]
-            return np.asarray(other(slice(len(self.values))) @ part / divisors)
-        vectors = np.zeros((len(self.values), len(places)), factors.dtype)
-        for run in strips(min(self._ready, len(self.values)), (1 << 20) // max(self.shape)):
-            vectors[run] = own(run)[:, places]
-        return vectors
+        places, count = self.rows if is_left else self.columns, min(self._ready, len(self.values))
+        ready = self._decomposition.unit_vectors(self._channel, count, places, is_left=is_left)
+        return np.pad(ready, [(0, len(self.values) - count), (0, 0)])
 
     @lazy
     def _scales(self) -> Array:

@@ -7,9 +7,8 @@ import numpy as np
 
 from imgsvd.base.arrays import Array
 from imgsvd.base.parallel import strips
+from imgsvd.data.picture import Levels
 from imgsvd.decomposition.channels import mix
-
-Levels = tuple[float, float]
 
 OPAQUE = np.uint32(0xFF000000)
 
@@ -21,13 +20,14 @@ _RUN = 1 << 16
 def stretch(planes: Array, levels: Levels, axes: Array | None = None) -> Array:
     """Show (channels, h, w) floats from black to white, after `axes` has turned them to RGB."""
     black, white = levels
-    gain = 255 / (white - black)
+    # In halves, since the span of the largest floats is no float.
+    gain = 255 / (white / 2 - black / 2)
     values = planes.reshape(len(planes), -1)
     packed = np.empty(values.shape[1], np.uint32)
     for run in strips(len(packed), _RUN):
         part = values[:, run] if axes is None else mix(axes, values[:, run])
-        if (black, gain) != (0, 1):
-            part = (part - black) * gain
+        if levels != (0, 255):
+            part = (part / 2 - black / 2) * gain
         part = np.clip(part, 0, 255).astype(np.float32, copy=False)
         np.rint(part, out=part)
         packed[run].view(np.int32)[...] = np.dot(_PLACES[len(planes)], part)

@@ -9,42 +9,38 @@ import numpy as np
 from imgsvd.base.arrays import Array
 from imgsvd.base.parallel import strips
 from imgsvd.data.color import profiles
-from imgsvd.data.picture import Picture
+from imgsvd.data.picture import Levels, Picture
+from imgsvd.data.showing import is_srgb, ramp_of
 from imgsvd.view.packing import pack, unpack
 
 _COLORS = 1 << 24
 _WORTH_A_TABLE = 300_000
 
 
-def display_transform(picture: Picture) -> Callable[[Array], Array] | None:
+def display_transform(picture: Picture, levels: Levels) -> Callable[[Array], Array] | None:
     """A thread-safe function from packed screen pixels to sRGB, or None if they are sRGB."""
-    return _transform_for(picture.icc, profiles.space_of(picture.pixels)) if picture.icc else None
-
-
-def is_srgb(picture: Picture) -> bool:
-    return display_transform(picture) is None
+    if (ramp := ramp_of(picture, levels)) is not None:
+        return _by_grey_level(ramp)
+    if not picture.icc or is_srgb(picture):
+        return None
+    return _transform_for(picture.icc, profiles.space_of(picture.channels))
 
 
 @lru_cache(maxsize=2)
-def _transform_for(icc: bytes, space: str) -> Callable[[Array], Array] | None:
-    if not profiles.is_usable(icc, space):
-        return None
-    ramp = np.arange(256, dtype=np.uint8)
-    if space == "gray":
-        greys = profiles.to_srgb(ramp.reshape(1, -1, 1), icc, space)[0, :, 1]
-        table = pack(np.stack([greys] * 3, axis=-1))
-        return None if _look_alike(greys, ramp) else lambda packed: table.take(packed & 255)
-    cube = np.stack(np.meshgrid(*[ramp[::15]] * 3), axis=-1).reshape(1, -1, 3)
-    return None if _look_alike(profiles.to_srgb(cube, icc, space), cube) else ColorTable(icc)
+def _transform_for(icc: bytes, space: str) -> Callable[[Array], Array]:
+    if space != "gray":
+        return ProfileTable(icc)
+    levels = np.arange(256, dtype=np.uint8).reshape(1, -1, 1)
+    greys = profiles.to_srgb(levels, icc, space)[0, :, 1]
+    return _by_grey_level(np.stack([greys] * 3, axis=-1))
 
 
-def _look_alike(first: Array, second: Array) -> bool:
-    """The many sRGB profiles differ by rounding, most of all beside a saturated channel."""
-    difference = np.abs(first.astype(np.int16) - second)
-    return bool(difference.max() <= 4 and difference.mean() < 0.5)
+def _by_grey_level(colors: Array) -> Callable[[Array], Array]:
+    table = pack(colors)
+    return lambda packed: table.take(packed & 255)
 
 
-class ColorTable:
+class ProfileTable:
     """Converts to sRGB by a table of all 8-bit colours: several times as fast as LittleCMS.
 
     The table is filled in the background once frames keep coming. Until then LittleCMS is asked.

@@ -9,12 +9,13 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from imgsvd.base.progress import Progress, stage
+from imgsvd.data.picture import Levels
 from imgsvd.data.viewport import Viewport
 from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.units import format_psnr, format_share
 from imgsvd.view.display import Display
-from imgsvd.view.packing import Levels, unpack
-from imgsvd.view.render import renderer_for
+from imgsvd.view.packing import unpack
+from imgsvd.view.render import Renderer
 
 _NARROWEST = 420
 _CAPTION = 44
@@ -79,11 +80,11 @@ def _panels(
     progress: Progress,
 ) -> Iterator[Image.Image]:
     """A captioned picture for each rank, where None is the original."""
-    picture = decomposition.picture.frame(0)
+    picture = decomposition.picture.shown_frame(0)
     scale = longest / max(picture.height, picture.width)
     whole = slice(0, picture.height), slice(0, picture.width)
     viewport = Viewport.of(*whole, scale, decomposition.layout.patch_side)
-    renderer, display = renderer_for(decomposition, viewport), Display(picture, viewport)
+    renderer, display = Renderer(decomposition, viewport), Display(picture, viewport)
     # A viewport of patches may reach past the picture's edge.
     spans = (viewport.columns, picture.width), (viewport.rows, picture.height)
     right, bottom = (span.size * length / span.stop for span, length in spans)
@@ -96,7 +97,7 @@ def _panels(
         if rank is None:
             pixels, caption = display.original(levels), "original"
         else:
-            pixels = display.finished(renderer.pixels(rank, levels))
+            pixels = display.finished(renderer.pixels(rank, levels), levels)
             figures = (
                 format_share(decomposition.energy(rank)),
                 format_psnr(decomposition.psnr(rank)),

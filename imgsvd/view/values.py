@@ -5,22 +5,20 @@ from typing import Any
 import numpy as np
 
 from imgsvd.base.arrays import Array, as_planes, round_like
+from imgsvd.data.dataset import Kind
 from imgsvd.data.picture import Picture
 from imgsvd.decomposition.protocol import Decomposition
-from imgsvd.decomposition.stacks import StackDecomposition
 
 _MOST_CELLS = 32
 
 
 def is_matrix(picture: Picture) -> bool:
     """Whether it is numbers to read, with too few columns to be looked at as a picture."""
+    if picture.kind is Kind.TABLE:
+        return True
     is_array = picture.origin is None or picture.origin.format == "NPY"
-    return (
-        picture.channels == 1
-        and not picture.stack
-        and picture.width <= _MOST_CELLS
-        and (is_array or picture.height <= _MOST_CELLS)
-    )
+    is_narrow = picture.width <= _MOST_CELLS and (is_array or picture.height <= _MOST_CELLS)
+    return is_narrow and picture.channels == 1 and not picture.is_stack
 
 
 def is_table(picture: Picture) -> bool:
@@ -45,15 +43,5 @@ def values_at_rank(
     decomposition: Decomposition, rank: int, frame: int, rows: slice, columns: slice
 ) -> Array:
     """(channels, h, w), rounded to `result_type`."""
-    picture, side = decomposition.picture, decomposition.layout.patch_side
-    if isinstance(decomposition, StackDecomposition):
-        left, right = decomposition.sides(rank)
-        maps = right.reshape(rank, *picture.pixels.shape)[:, rows, columns]
-        mean = decomposition.channels[0].mean
-        offset = 0 if mean is None else mean.reshape(picture.pixels.shape)[rows, columns]
-        values = as_planes(np.tensordot(left[:, frame], maps, 1) + offset)
-    else:
-        top, start = rows.start % side, columns.start % side
-        whole = slice(rows.start - top, rows.stop), slice(columns.start - start, columns.stop)
-        values = decomposition.planes(rank, *whole)[:, top:, start:]
-    return round_like(values.astype(float), result_type(picture))
+    values = decomposition.planes(rank, frame, rows, columns)
+    return round_like(values.astype(float), result_type(decomposition.picture))

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from imgsvd.export.isvd import IsvdSearch
 from PIL import Image
 
 from imgsvd.base.progress import Cancelled, OpenEnded, unwatched
@@ -14,9 +15,8 @@ from imgsvd.codec import decode, read_header
 from imgsvd.data.metadata.directories import text_entry
 from imgsvd.data.metadata.exif import ARTIST, Tags
 from imgsvd.data.picture import Picture
-from imgsvd.decomposition.protocol import decompose_picture
+from imgsvd.decomposition.stills import decompose_picture
 from imgsvd.errors import ArgumentError, TargetError
-from imgsvd.export.isvd import IsvdSearch
 from imgsvd.export.pipeline import prepare
 from imgsvd.export.target import Target
 from imgsvd.formats import ISVD

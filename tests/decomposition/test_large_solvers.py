@@ -6,7 +6,7 @@ import threading
 
 import numpy as np
 import pytest
-from tests.core.test_solvers import best_errors, squared_error
+from tests.decomposition.test_solvers import best_errors, squared_error
 
 import imgsvd
 from imgsvd.base.progress import Cancelled

@@ -4,8 +4,8 @@ from threadpoolctl import threadpool_info
 
 import imgsvd
 from imgsvd.base.progress import Cancelled
-from imgsvd.decomposition.protocol import decompose_picture
 from imgsvd.decomposition.solvers import lapack
+from imgsvd.decomposition.stills import decompose_picture
 from tests.pictures import AWKWARD, photograph
 
 SMALL = [(1, 1), (1, 40), (40, 1), (37, 211), (211, 37)]

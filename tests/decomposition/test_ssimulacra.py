@@ -4,7 +4,7 @@ from scipy.ndimage import correlate1d
 
 import imgsvd
 from imgsvd.data.color import profiles
-from imgsvd.export.conversion import in_srgb
+from imgsvd.data.showing import in_srgb
 from imgsvd.measure import ssimulacra
 from tests.pictures import photograph
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from imgsvd.data.picture import Picture
-from imgsvd.export.goal import Goal, Measure, Trial
+from imgsvd.export.goal import Goal, Trial
 from imgsvd.export.search import Knob, search
+from imgsvd.measure.measures import Measure
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -14,7 +14,7 @@ from imgsvd.base.arrays import srgb_to_linear
 from imgsvd.data.color import profiles
 from imgsvd.data.metadata import xmp
 from imgsvd.data.picture import Withheld
-from imgsvd.export.conversion import in_srgb
+from imgsvd.data.showing import in_srgb
 from imgsvd.formats import jpeg
 from tests.formats.samples import by_pillow, by_tifffile, gradient, mean_error, noise, opened
 

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 import imgsvd
 from imgsvd.data.color import profiles
-from imgsvd.decomposition.stacks import decompose_any
+from imgsvd.decomposition.choosing import decompose_any
 from imgsvd.formats.reading import read
 from imgsvd.gui.images import to_array
 from imgsvd.gui.numbers import number_texts

@@ -4,7 +4,8 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from imgsvd.export import decompositions, isvd, pixel_formats, sampler
+from imgsvd.export import decompositions, isvd, sampler
+from imgsvd.export import modes as pixel_formats
 from imgsvd.export.comparison import Score
 from imgsvd.gui.panel.plot import Plot
 from tests.pictures import photograph

@@ -21,8 +21,3 @@ def quantise(values: Array, contexts: Array, bias: Array | float = 0) -> Array:
     rounded = np.maximum(np.floor(magnitudes + _ROUNDING.take(contexts)), 1)
     rounded *= magnitudes > _LEAST_KEPT.take(contexts) + bias
     return np.asarray(np.copysign(rounded, values), np.int32)
-
-
-def cost_of(squared_error: float, step: float, payload: bytes) -> float:
-    """Error and size as one figure, by which two ways of coding at one step are compared."""
-    return squared_error / step**2 + BIT_PRICE * 8 * len(payload)

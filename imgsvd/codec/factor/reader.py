@@ -13,7 +13,6 @@ from imgsvd.base.arrays import Array
 from imgsvd.base.memory import require_memory
 from imgsvd.base.parallel import in_threads, strips
 from imgsvd.base.progress import Checkpoint
-from imgsvd.codec.container import Header
 from imgsvd.codec.entropy.bits import BitReader, ByteReader, require
 from imgsvd.codec.entropy.contexts import CONTEXTS
 from imgsvd.codec.entropy.streams import StreamReader
@@ -73,10 +72,14 @@ def read_side(streams: StreamReader, count: int, length: int, checkpoint: Checkp
 
 
 def read_factors(
-    reader: ByteReader, header: Header, limits: Range, mixing: Mixing, checkpoint: Checkpoint
+    reader: ByteReader,
+    shape: tuple[int, ...],
+    limits: Range,
+    mixing: Mixing,
+    checkpoint: Checkpoint,
 ) -> Array:
-    height, width = header.height, header.width
-    levels = np.array(struct.unpack(f"<{header.channels}d", reader.take(8 * header.channels)))
+    height, width, channels = shape[0], shape[1], len(mixing.matrix)
+    levels = np.array(struct.unpack(f"<{channels}d", reader.take(8 * channels)))
     require((np.abs(levels) <= 2**10).all(), "a level is out of range")
     bits = BitReader(reader.rest())
     counts = [bits.number(min(height, width) + 1) for _ in levels]
@@ -85,7 +88,7 @@ def read_factors(
     require_memory(
         20 * total
         + 100 * max(height, width) * bool(total)
-        + height * width * len(levels) * header.dtype.itemsize,
+        + height * width * len(levels) * limits.ends.dtype.itemsize,
         "Decoding it",
     )
     streams = StreamReader(bits, CONTEXTS, total)
@@ -103,7 +106,7 @@ def read_factors(
         require(norms.all(), "a component is empty")
         factors.append([side.astype(limits.working_type) for side in (left / norms, right)])
     streams.finish()
-    pixels = np.empty(header.shape, header.dtype)
+    pixels = np.empty(shape, limits.ends.dtype)
 
     def fill(area: tuple[slice, slice]) -> None:
         checkpoint()

@@ -13,7 +13,6 @@ from imgsvd.base.arrays import Array
 from imgsvd.base.memory import require_memory
 from imgsvd.base.parallel import in_threads, strips
 from imgsvd.base.progress import Checkpoint
-from imgsvd.codec.container import Header
 from imgsvd.codec.entropy.bits import BitReader, ByteReader, require
 from imgsvd.codec.entropy.contexts import CONTEXTS
 from imgsvd.codec.entropy.streams import StreamReader, read_sparse, read_stream
@@ -222,18 +221,23 @@ def read_planes(
 
 
 def read_patches(
-    reader: ByteReader, header: Header, limits: Range, mixing: Mixing, checkpoint: Checkpoint
+    reader: ByteReader,
+    shape: tuple[int, ...],
+    limits: Range,
+    mixing: Mixing,
+    checkpoint: Checkpoint,
 ) -> Array:
-    shape = (header.channels, header.height, header.width)
-    planes, weights = read_planes(reader, shape, limits.working_type, mixing.step, checkpoint)
-    planes = planes[:, : header.height, : header.width]
-    pixels = np.empty(header.shape, header.dtype)
+    height, width = shape[:2]
+    planar = (len(mixing.matrix), height, width)
+    planes, weights = read_planes(reader, planar, limits.working_type, mixing.step, checkpoint)
+    planes = planes[:, :height, :width]
+    pixels = np.empty(shape, limits.ends.dtype)
 
     def finish(rows: slice) -> None:
         checkpoint()
         channels, out = restored(planes, rows, weights), pixels[rows]
-        for part in row_strips(len(out), header.width):
+        for part in row_strips(len(out), width):
             mixing.to_pixels(channels[:, part], limits, out[part])
 
-    in_threads(finish, restoration_strips(header.height, header.width))
+    in_threads(finish, restoration_strips(height, width))
     return pixels

@@ -91,8 +91,23 @@ def is_usable(icc: bytes, space: str) -> bool:
     return True
 
 
-def space_of(pixels: Array) -> str:
-    return "gray" if pixels.ndim == 2 else "rgb"
+@lru_cache(maxsize=8)
+def looks_like_srgb(icc: bytes, space: str) -> bool:
+    """Whether applying the profile would change nothing that shows, or cannot be done."""
+    if not is_usable(icc, space):
+        return True
+    ramp = np.arange(256, dtype=np.uint8)
+    if space == "gray":
+        colors = ramp.reshape(1, -1, 1)
+    else:
+        colors = np.stack(np.meshgrid(*[ramp[::15]] * 3), axis=-1).reshape(1, -1, 3)
+    # The many sRGB profiles differ by rounding, most of all beside a saturated channel.
+    difference = np.abs(to_srgb(colors, icc, space).astype(np.int16) - colors)
+    return bool(difference.max() <= 4 and difference.mean() < 0.5)
+
+
+def space_of(channels: int) -> str:
+    return "gray" if channels == 1 else "rgb"
 
 
 def to_srgb(pixels: Array, icc: bytes, space: str) -> Array:
@@ -131,10 +146,18 @@ def inks_to_srgb(inks: Array, icc: bytes | None) -> Array:
     return rgb
 
 
-def lab_to_srgb(lab: Array) -> Array:
-    """Convert 8- or 16-bit Lab in ICC's encoding, where a* and b* are offset by half the range."""
+def lab_to_srgb(stored: Array, *, is_signed: bool) -> Array:
+    """Convert 8- or 16-bit Lab. Unless they are signed, a* and b* are offset by half the range."""
     import imagecodecs
 
+    lab = stored.view(f"u{stored.itemsize}").copy()
+    if is_signed:
+        lab[..., 1:] ^= 1 << (8 * lab.itemsize - 1)
+    if lab.itemsize == 2:
+        # TIFF counts a* and b* (and L* beside offset ones) in steps of 256, and ICC of 257.
+        coarse = lab[..., 1:] if is_signed else lab
+        np.minimum(coarse, 0xFF00, out=coarse)
+        coarse += coarse >> 8
     return to_srgb(lab, imagecodecs.cms_profile("lab4"), "lab")
 
 

@@ -1,27 +1,26 @@
 """EXIF tags: finding the few that matter, and writing only those that are safe to pass on."""
 
-import struct
+import io
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from imgsvd.data.metadata import xmp
 from imgsvd.data.metadata.directories import (
-    LONG,
+    LITTLE_TIFF,
     RATIONAL,
     SHORT,
     TEXT,
+    Bytes,
     Directory,
     Entry,
     Reader,
+    Writer,
     entry,
     number_of,
-    pack,
     text_entry,
     text_of,
 )
-from imgsvd.data.picture import Picture
-from imgsvd.formats.content import Content
 
 PREFIX = b"Exif\0\0"
 ARTIST, COPYRIGHT = 315, 33432
@@ -43,10 +42,20 @@ _SAFE_CAPTURE = {
     *(33434, 33437, 34855, 37380),  # exposure time, aperture, ISO and exposure bias
     *(37386, 41989, 42035, 42036),  # focal lengths, and the lens's make and model
 }
+# They describe the coding, or point to other directories, and each writer has its own.
+_NOT_CONTENT = {
+    *(256, 257, 258, 259, 262, 277, 284, 530, 531),  # size and arrangement
+    *(_ORIENTATION, _X_RESOLUTION, _Y_RESOLUTION, _RESOLUTION_UNIT),
+    *(XMP, _IPTC, _CAPTURE_DIRECTORY, _GPS_DIRECTORY, _INTEROPERABILITY_DIRECTORY),
+    *(36864, 37121, 40960, _COLOR_SPACE, 40962, 40963),  # versions, components and size
+}
+KEPT_IN_MAIN = _SAFE_MAIN | _ANY_PERSONAL | _NOT_CONTENT
+_NAMES = dict.fromkeys(_SAFE_MAIN | _SAFE_CAPTURE, "EXIF tags")
+_NAMES |= {tag: name for name, tags in _PERSONAL.items() for tag in tags}
+_NAMES |= {37500: "maker notes", 42033: "serial numbers", 42037: "serial numbers"}
+_USER_COMMENT, _UNICODE = 37510, b"UNICODE\0"
 # With this many bytes a tag at most, all of them fit in one JPEG segment.
 _LONGEST_SAFE_VALUE = 2_500
-
-_EMPTY_BLOCK = b"II*\0\0\0\0\0"
 
 
 @dataclass
@@ -56,6 +65,7 @@ class Tags:
     gps: Directory = field(default_factory=dict)
     properties: xmp.Properties = field(default_factory=dict)
     has_location: bool = False
+    has_thumbnail: bool = False
     is_adobe_rgb: bool = False
 
     @property
@@ -83,19 +93,20 @@ class Tags:
             elif not tag or text_of(self.main, tag) != text:
                 self.properties.setdefault(name, texts)
 
-    @property
-    def personal_names(self) -> list[str]:
-        directories = self.main, self.capture
-        texts = {
-            name: [text_of(d, t) for d in directories for t in tags]
-            for name, tags in _PERSONAL.items()
-        }
-        return [
-            name
-            for name, pattern in xmp.PERSONAL.items()
-            if any(map(pattern.match, self.properties))
-            or any(text.removeprefix("ASCII").strip() for text in texts.get(name, []))
-        ]
+    def contents(self) -> dict[object, str]:
+        """What a report calls each tag and property, by what tells it from the others."""
+        found: dict[object, str] = {}
+        for directory in (self.main, self.capture):
+            for tag in directory.keys() - _NOT_CONTENT:
+                is_blank = not text_of(directory, tag).removeprefix("ASCII").strip()
+                if not (is_blank and tag in _ANY_PERSONAL):
+                    found["tag", tag] = _NAMES.get(tag, "other EXIF tags")
+        for name in self.properties:
+            if group := xmp.group_of(name):
+                found["xmp", name] = group
+        if self.has_thumbnail:
+            found["thumbnail"] = "thumbnail"
+        return found
 
     def sifted(self, *, keeps_personal: bool = False) -> "Tags":
         """Only the tags that may be passed on."""
@@ -105,45 +116,69 @@ class Tags:
             _only(self.capture, _SAFE_CAPTURE | more),
             _only(self.gps, set(range(32)) if keeps_personal else set()),
             xmp.sifted(self.properties, keeps_personal=keeps_personal),
+            has_location=self.has_location and keeps_personal,
         )
 
-    def holding_xmp(self, packet: bytes | None) -> "Tags":
+    @property
+    def packet(self) -> bytes | None:
+        """The properties as XMP."""
+        return xmp.to_packet(self.properties)
+
+    def with_layout(self, dpi: tuple[float, float] | None, orientation: int = 1) -> "Tags":
+        """With the tags that say how large the pixels are and how they are to be turned."""
+        main = dict(self.main)
+        if orientation != 1:
+            main[_ORIENTATION] = entry(SHORT, orientation)
+        if dpi:
+            for tag, dots in zip((_X_RESOLUTION, _Y_RESOLUTION), dpi, strict=True):
+                main[tag] = entry(RATIONAL, round(dots * 1000), 1000)
+            main[_RESOLUTION_UNIT] = entry(SHORT, 2)
+        return replace(self, main=main)
+
+    def holding_xmp(self) -> "Tags":
         """For TIFF and .isvd, where the packet is a tag."""
-        return replace(self, main=self.main | ({XMP: entry(1, *packet)} if packet else {}))
+        packet = self.packet
+        return replace(self, main=self.main | {XMP: entry(1, *packet)}) if packet else self
 
     def to_block(self) -> bytes | None:
         """An EXIF block, with its prefix, or None if there is nothing to say."""
         if not (self.main or self.capture or self.gps):
             return None
-        return PREFIX + self.added_to(_EMPTY_BLOCK)
+        file = io.BytesIO()
+        Writer(file, LITTLE_TIFF).add_page(self.main, self.subdirectories("<"))
+        return PREFIX + file.getvalue()
 
-    def added_to(self, tiff: bytes) -> bytes:
-        """A TIFF whose first directory has these tags too."""
-        order = "<" if tiff[:2] == b"II" else ">"
-        reader = Reader(tiff)
-        main = reader.first_directory() | self.main
-        tail = bytes(len(tiff) % 2)
-        for tag, directory in ((_CAPTURE_DIRECTORY, self.capture), (_GPS_DIRECTORY, self.gps)):
-            if directory:
-                main[tag] = entry(LONG, len(tiff) + len(tail))
-                tail += pack(directory, len(tiff) + len(tail), order)
-        start = len(tiff) + len(tail)
-        header = tiff[:4] + struct.pack(order + "I", start)
-        return b"".join(
-            [header, memoryview(tiff)[8:], tail, pack(main, start, order, reader.following)]
-        )
+    def subdirectories(self, order: str) -> dict[int, Directory]:
+        """By the tags that point to them, for a file in this byte order."""
+        capture = self.capture if order == "<" else _with_comment_swapped(self.capture)
+        found = {_CAPTURE_DIRECTORY: capture, _GPS_DIRECTORY: self.gps}
+        return {tag: directory for tag, directory in found.items() if directory}
 
 
-def read_tags(block: Content | None) -> Tags:
+def _with_comment_swapped(capture: Directory) -> Directory:
+    """A Unicode comment is in its file's byte order, although it is stored as plain bytes."""
+    stored = capture[_USER_COMMENT].words.tobytes() if _USER_COMMENT in capture else b""
+    if not stored.startswith(_UNICODE):
+        return capture
+    units = np.frombuffer(stored, "u2", (len(stored) - len(_UNICODE)) // 2, len(_UNICODE))
+    swapped = entry(capture[_USER_COMMENT].type, *_UNICODE, *units.byteswap().tobytes())
+    return capture | {_USER_COMMENT: swapped}
+
+
+def read_tags(block: Bytes | None) -> Tags:
     """Whatever can be read of an EXIF block or a TIFF file."""
     block = block or b""
     while block[:6] == PREFIX:
         block = block[6:]
     reader = Reader(block)
     main = reader.first_directory()
+    has_thumbnail = bool(reader.following)
     gps = reader.directory(int(number_of(main, _GPS_DIRECTORY)))
     capture = reader.directory(int(number_of(main, _CAPTURE_DIRECTORY)))
-    tags = Tags(main, capture, gps, has_location=_LATITUDE in gps or _LONGITUDE in gps)
+    if block[:2] == b"MM":
+        capture = _with_comment_swapped(capture)
+    tags = Tags(main, capture, gps, has_thumbnail=has_thumbnail)
+    tags.has_location = _LATITUDE in gps or _LONGITUDE in gps
     rules = text_of(reader.directory(int(number_of(capture, _INTEROPERABILITY_DIRECTORY))), 1)
     space = number_of(capture, _COLOR_SPACE)
     tags.is_adobe_rgb = space == 2 or (space != 1 and rules == "R03")
@@ -157,20 +192,6 @@ def read_tags(block: Content | None) -> Tags:
 def read_boxed_tags(payload: bytes) -> Tags:
     """AVIF and JPEG XL put the block's offset in front of it."""
     return read_tags(payload[4 + int.from_bytes(payload[:4]) :])
-
-
-def tags_to_write(picture: Picture, *, with_dpi: bool, orientation: int = 1) -> Tags:
-    """`orientation` is not 1 only if the source's coded picture is kept, which is not turned."""
-    # A caller may have built the picture, so its tags are sifted again.
-    tags = read_tags(picture.exif).sifted(keeps_personal=picture.keeps_personal)
-    if orientation != 1:
-        tags.main[_ORIENTATION] = entry(SHORT, orientation)
-    if picture.dpi and with_dpi:
-        dpi = picture.dpi[:: -1 if orientation > 4 else 1]
-        for tag, dots in zip((_X_RESOLUTION, _Y_RESOLUTION), dpi, strict=True):
-            tags.main[tag] = entry(RATIONAL, round(dots * 1000), 1000)
-        tags.main[_RESOLUTION_UNIT] = entry(SHORT, 2)
-    return tags
 
 
 def _only(directory: Directory, wanted: set[int]) -> Directory:

@@ -31,11 +31,13 @@ PERSONAL = {
     "rating": re.compile(r"xmp:(Rating|Label)"),
     "location": re.compile(r"exif:GPS|photoshop:(City|State|Country)|Iptc4xmpCore:Location"),
 }
+_LAYOUT = re.compile(r"rdf:|hdrgm:|other:(Directory|Orientation|.Resolution|ResolutionUnit)$")
 _LISTS = {"dc:creator": "Seq", "dc:date": "Seq", "dc:subject": "Bag"}
 _LISTS |= dict.fromkeys(("dc:rights", "dc:description", "dc:title", "xmpRights:UsageTerms"), "Alt")
 _IPTC = {80: "dc:creator", 116: "dc:rights", 110: "photoshop:Credit", 55: "photoshop:DateCreated"}
 _IPTC |= {120: "dc:description", 5: "dc:title", 105: "photoshop:Headline", 25: "dc:subject"}
 _IPTC |= {90: "photoshop:City", 95: "photoshop:State", 101: "photoshop:Country"}
+_IPTC_RESOURCE = b"\4\4"
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # All of it must fit in one JPEG segment.
 _LONGEST = 60_000
@@ -56,9 +58,22 @@ def read(packet: bytes | str | None) -> Properties:
             }
             for name, texts in values.items():
                 space, _, local = name.partition("}")
-                if space in _PREFIXES and texts:
-                    found[f"{_PREFIXES[space]}:{local}"] = texts
+                if texts:
+                    found[f"{_PREFIXES.get(space, 'other')}:{local}"] = texts
     return found
+
+
+def read_resources(resources: bytes) -> Properties:
+    """The IPTC record among Photoshop's resources. Each has a number, a name and a length."""
+    start = 0
+    while resources[start : start + 4] == b"8BIM" and start + 8 < len(resources):
+        name_end = start + 6 + (resources[start + 6] + 2) // 2 * 2
+        body = name_end + 4
+        length = int.from_bytes(resources[name_end:body])
+        if resources[start + 4 : start + 6] == _IPTC_RESOURCE:
+            return read_iptc(resources[body : body + length])
+        start = body + length + length % 2
+    return {}
 
 
 def read_iptc(block: bytes) -> Properties:
@@ -71,10 +86,9 @@ def read_iptc(block: bytes) -> Properties:
     found: Properties = {}
     with suppress(Exception):  # It raises many types on damage, which must not cost the picture.
         for (record, number), value in (IptcImagePlugin.getiptcinfo(holder) or {}).items():
-            if record == 2 and number in _IPTC and value:
-                found[_IPTC[number]] = [
-                    as_text(v) for v in (value if isinstance(value, list) else [value])
-                ]
+            if record == 2 and number and value:
+                values = value if isinstance(value, list) else [value]
+                found[_IPTC.get(number, f"other:iptc{number}")] = list(map(as_text, values))
     if date := found.get("photoshop:DateCreated"):
         date[0] = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", date[0])
     return found
@@ -85,6 +99,14 @@ def as_text(data: bytes) -> str:
         return data.decode()
     except UnicodeDecodeError:
         return data.decode("latin-1")
+
+
+def group_of(name: str) -> str | None:
+    """What a report calls a property. None for one that only describes its file's layout."""
+    if _LAYOUT.match(name):
+        return None
+    groups = {"XMP": SAFE} | PERSONAL
+    return next((group for group, pattern in groups.items() if pattern.match(name)), "other XMP")
 
 
 def sifted(properties: Properties, *, keeps_personal: bool) -> Properties:

@@ -33,6 +33,13 @@ class Layout(Protocol):
 
     def full_rank(self, picture: Picture) -> int: ...
 
+    def sample(self, picture: Picture, index: int) -> tuple[str, Area]:
+        """What a row of the matrix is called, and where it lies in the picture."""
+
+
+class PlaneLayout(Layout, Protocol):
+    """One that makes a matrix of each channel of a frame."""
+
     def working_numbers(self, picture: Picture, count: int) -> int: ...
 
     def solve(
@@ -45,5 +52,5 @@ class Layout(Protocol):
 
     def resized(self, picture: Picture, channel: Factors, view: "Viewport") -> ResizedFactors: ...
 
-    def sample(self, picture: Picture, index: int) -> tuple[str, Area]:
-        """What a row of the matrix is called, and where it lies in the picture."""
+    def places(self, picture: Picture, rows: Array, columns: Array) -> tuple[Array, Array]:
+        """The pixels that these rows and columns of the matrix hold, as indices."""

@@ -1,4 +1,4 @@
-"""A stack as one matrix with a row for each frame. `core.across_frames` solves and rebuilds it."""
+"""A stack as one matrix with a row for each frame. `decomposition.stacks` solves it."""
 
 from imgsvd.data.picture import Picture
 from imgsvd.decomposition.layouts import Area

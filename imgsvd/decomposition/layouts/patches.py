@@ -145,6 +145,12 @@ class Patches:
         scores = _scores_within(picture, channel, view.rows.pixels, view.columns.pixels)
         return ResizedPatches(scores, channel, view)
 
+    def places(self, picture: Picture, rows: Array, columns: Array) -> tuple[Array, Array]:
+        top, left = np.divmod(rows[:, None], _grid(picture.height, picture.width)[1])
+        down = np.minimum(top * SIDE + columns // SIDE, picture.height - 1)
+        across = np.minimum(left * SIDE + columns % SIDE, picture.width - 1)
+        return down, across
+
     def sample(self, picture: Picture, index: int) -> tuple[str, Area]:
         top, left = (SIDE * each for each in divmod(index, _grid(*picture.pixels.shape[:2])[1]))
         return f"patch at {left}, {top}", (left, top, SIDE, SIDE)

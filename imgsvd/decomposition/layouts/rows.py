@@ -88,6 +88,9 @@ class Rows:
     def resized(self, picture: Picture, channel: Factors, view: Viewport) -> ResizedRows:
         return ResizedRows(channel, view)
 
+    def places(self, picture: Picture, rows: Array, columns: Array) -> tuple[Array, Array]:
+        return rows[:, None], columns
+
     def sample(self, picture: Picture, index: int) -> tuple[str, Area]:
         return f"row {index}", (0, index, picture.width, 1)
 

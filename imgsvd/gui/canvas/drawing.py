@@ -7,20 +7,17 @@ from PySide6.QtGui import QImage
 
 from imgsvd.base.arrays import Array, round_like
 from imgsvd.base.progress import Progress
-from imgsvd.data.picture import Picture
+from imgsvd.data.picture import Levels, Picture
 from imgsvd.data.viewport import Viewport
 from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.gui.images import ERROR_SCALE, SIGNED_SCALE, colored, through_map, to_image
 from imgsvd.gui.numbers import round_number_from
 from imgsvd.gui.state.state import View
 from imgsvd.view.display import Display
-from imgsvd.view.packing import Levels
 from imgsvd.view.render import (
     Renderer,
-    StackRenderer,
     pixel_errors,
     pooled_errors,
-    renderer_for,
 )
 from imgsvd.view.values import result_type, stored_values, values_at_rank
 
@@ -75,7 +72,7 @@ class FrameMaker:
     """Keeps what one frame shares with the next. For one thread at a time."""
 
     def __init__(self) -> None:
-        self._renderer: Renderer | StackRenderer | None = None
+        self._renderer: Renderer | None = None
         self._displays: list[Display] = []
         self._still: tuple[object, QImage] | None = None
 
@@ -90,12 +87,16 @@ class FrameMaker:
         if request.view.compares:
             before = self._still_image(scene.rival or scene.original, viewport, scene)
         if isinstance(result, Picture):
-            pixels = self._display(result, viewport).original(scene.levels)
+            # A file that could not hold the original's type has its own black and white.
+            is_alike = result.values.dtype == scene.original.values.dtype
+            pixels = self._display(result, viewport).original(
+                scene.levels if is_alike else result.levels
+            )
             return Frame(request, before, to_image(through_map(pixels, scene.colormap)))
         if request.view is View.ERROR:
             # Sampled pixels have errors of the right size at once; `pooled_frame` refines them.
             sampled = viewport.sampled()
-            planes = self._renderer_for(result, sampled, scene.frame).planes(scene.rank)
+            planes = self._renderer_for(result, sampled).planes(scene.rank, scene.frame)
             original = self._display(scene.original, sampled).planes
             if (channel := scene.signed_channel) is not None:
                 errors = (
@@ -104,17 +105,14 @@ class FrameMaker:
             else:
                 errors = np.sqrt(pixel_errors(planes, original, scene.original))
             return _error_frame(request, result, errors)
-        pixels = self._renderer_for(result, viewport, scene.frame).pixels(scene.rank, scene.levels)
-        pixels = self._display(scene.original, viewport).finished(pixels)
+        pixels = self._renderer_for(result, viewport).pixels(scene.rank, scene.levels, scene.frame)
+        pixels = self._display(scene.original, viewport).finished(pixels, scene.levels)
         return Frame(request, before, to_image(through_map(pixels, scene.colormap)))
 
-    def _renderer_for(
-        self, decomposition: Decomposition, viewport: Viewport, frame: int
-    ) -> Renderer | StackRenderer:
+    def _renderer_for(self, decomposition: Decomposition, viewport: Viewport) -> Renderer:
         last = self._renderer
         if last is None or last.decomposition is not decomposition or last.viewport != viewport:
-            last = self._renderer = renderer_for(decomposition, viewport)
-        last.frame = frame
+            last = self._renderer = Renderer(decomposition, viewport)
         return last
 
     def _display(self, picture: Picture, viewport: Viewport) -> Display:

@@ -1,4 +1,4 @@
-"""Which values of deep data show as black and white. It changes no data."""
+"""Which values of a measurement or a deep picture show as black and white. It changes no data."""
 
 import math
 from functools import partial
@@ -50,7 +50,8 @@ class ContrastBar(Bar):
     def _show_picture(self) -> None:
         picture = self._document.state.picture
         assert picture is not None
-        self.setVisible(picture.is_deep and not self._document.state.is_matrix)
+        has_levels = picture.is_deep or (picture.is_measurement and not picture.meaning.table)
+        self.setVisible(has_levels and not self._document.state.is_matrix)
         self._colormap.setVisible(picture.channels == 1)
         low, high = self._range = self._usual = picture.levels
         digits = 4 - math.floor(math.log10(high - low)) if picture.pixels.dtype.kind == "f" else 0
@@ -61,7 +62,7 @@ class ContrastBar(Bar):
                 box.setSingleStep(max((high - low) / 200, 10.0 ** -box.decimals()))
         self.histogram.set_counts(np.zeros(0))
         self._lane.cancel()
-        if picture.is_deep:
+        if has_levels:
             self._lane.start(lambda _: _distribution(picture), self._show_distribution)
         self._show_levels()
 
@@ -96,7 +97,7 @@ def _distribution(picture: Picture) -> tuple[Array, tuple[float, float]]:
         np.random.default_rng(0).integers(0, math.prod(shape), _SAMPLED), shape
     )
     sample = picture.frames[places].astype(float)
-    sample = sample if picture.missing is None else sample[~picture.missing[places]]
+    sample = sample if picture.holes is None else sample[~picture.holes[places]]
     if not sample.size:
         return np.zeros(0), picture.levels
     (low, high), (black, white) = picture.levels, np.quantile(sample, (0.005, 0.995)).tolist()

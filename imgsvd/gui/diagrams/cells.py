@@ -7,11 +7,12 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage
 
 from imgsvd.base.arrays import Array
+from imgsvd.data.picture import Levels
 from imgsvd.gui.diagrams.sheet import CENTRE, Sheet
 from imgsvd.gui.images import SIGNED_SCALE, through_map, to_image
 from imgsvd.gui.numbers import number_texts
 from imgsvd.view.matrices import spread
-from imgsvd.view.packing import Levels, stretch
+from imgsvd.view.packing import stretch
 
 Tones = tuple[Levels, str | None]
 """Black and white, and a colour map."""

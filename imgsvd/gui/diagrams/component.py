@@ -38,7 +38,7 @@ def layer_title(subject: Subject) -> str:
     if not subject.kept:
         return "No layer of this channel is kept yet"
     value = number_text(subject.shown.singular_values[subject.channel, subject.kept - 1])
-    return f"{'Map' if subject.spans_frames else 'Layer'} {subject.kept},  σ = {value}"
+    return f"{subject.style.layer} {subject.kept},  σ = {value}"
 
 
 def aspect_of(subject: Subject) -> float:
@@ -60,7 +60,7 @@ def fitted(subject: Subject, sheet: Sheet, room: QRectF) -> QRectF:
 
 def vector_room(subject: Subject, sheet: Sheet) -> float:
     """What `draw_last_layer` needs to the left of its area and above it."""
-    return 1.4 * sheet.line * subject.has_picture_rows
+    return 1.4 * sheet.line * subject.style.is_the_picture
 
 
 def _layers(subject: Subject, sheet: Sheet, area: QRectF, slot: str) -> Layers:

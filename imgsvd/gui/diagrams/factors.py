@@ -51,7 +51,7 @@ def draw_factors(subject: Subject, sheet: Sheet) -> None:
 def _arrangements(subject: Subject) -> tuple[Arrangement, ...]:
     if subject.is_centred:
         return _PCA
-    if subject.spans_frames:
+    if subject.style.has_a_frame_a_row:
         return _STACK_SVD
     return _MATRIX_SVD if subject.is_matrix else _PICTURE_SVD
 
@@ -71,7 +71,7 @@ def _svd(parts: Parts) -> dict[str, Block]:
     }
     width, height = (r, parts.down) if parts.is_few else (r / 8, 0.45 * parts.down)
     blocks["low-AV"] = replace(blocks["AV"], width=width, height=height)
-    if parts.subject.spans_frames:
+    if parts.subject.style.has_a_frame_a_row:
         frame, rebuilt = parts.subject.frame, partial(matrices.rebuilt, parts.kept)
         table = parts.table(f"A{k}", rebuilt, "Ak", parts.kept)
         blocks["frame"] = replace(result, title=f"Frame {frame}", note=f"row {frame} of A{k}")
@@ -84,10 +84,10 @@ def _pca(parts: Parts) -> dict[str, Block]:
     mean = partial(parts.cells, "mean", (1, n), lambda: matrices.mean)
     covariance = partial(parts.cells, "C", (n, n), lambda: matrices.covariance)
     result = parts.picture(
-        "6  Rebuilt", parts.size(parts.m, n) if subject.has_picture_rows else "as a picture"
+        "6  Rebuilt", parts.size(parts.m, n) if subject.style.is_the_picture else "as a picture"
     )
     average = Block("1  Mean", parts.size(1, n), parts.across, parts.strip, mean, heads)
-    if subject.spans_frames:
+    if subject.style.has_a_frame_a_row:
         average = replace(
             result,
             title=average.title,

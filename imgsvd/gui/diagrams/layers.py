@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from PySide6.QtCore import QRectF
 
-from imgsvd.decomposition.stacks import StackDecomposition
 from imgsvd.gui.diagrams.cells import mark_kept
 from imgsvd.gui.diagrams.component import (
     aspect_of,
@@ -18,18 +17,17 @@ from imgsvd.gui.diagrams.page import color_key, page, remark
 from imgsvd.gui.diagrams.sheet import CENTRE, SMALL, Sheet
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.numbers import counted, number_text, subscript
-from imgsvd.view.components import map_weights, rank_keeping
+from imgsvd.view.components import rank_keeping
 
 _MOST_TILES = 12
 _GALLERY_SHARE = 0.45
 
 
 def _formula(subject: Subject) -> str:
-    term = "w{0} map{0}" if subject.spans_frames else "σ{0} u{0} v{0}′"
     numbers = sorted({1, 2, subject.kept} & set(range(1, subject.kept + 1)))
-    terms = [term.format(subscript(number)) for number in numbers]
+    terms = [subject.style.term.format(subscript(number)) for number in numbers]
     terms[2:2] = ["…"] * (subject.kept > 3)
-    total = f"Frame {subject.frame}" if subject.spans_frames else f"A{subscript(subject.kept)}"
+    total = subject.style.total.format(frame=subject.frame, subscript=subscript(subject.kept))
     return f"{total} = {' + '.join(['mean'] * subject.is_centred + terms) or '0'}"
 
 
@@ -60,9 +58,8 @@ def _draw_pair(subject: Subject, sheet: Sheet, room: QRectF) -> None:
     title = QRectF(layer.x() - edge, layer.y() - above, step + edge - line / 2, line)
     sheet.text(title, layer_title(subject), bold=True)
     draw_last_layer(subject, sheet, layer)
-    words = f"Sum of {counted(subject.kept, 'layer')}"
-    if subject.spans_frames:
-        words = f"Frame {subject.frame} from {counted(subject.kept, 'map')}"
+    layers = counted(subject.kept, subject.style.layer.lower())
+    words = subject.style.total_title.format(frame=subject.frame, layers=layers)
     sheet.text(QRectF(total.x(), title.y(), room.right() - total.x(), line), words, bold=True)
     subject.draw_picture(sheet, total, subject.rank)
 
@@ -122,6 +119,6 @@ def _draw_gallery(subject: Subject, sheet: Sheet, room: QRectF) -> float:
 def _size_of(subject: Subject, index: int) -> str:
     """How much of a layer is added: its σ, or a map's weight in this frame."""
     symbol, value = "σ", subject.shown.singular_values[subject.channel, index]
-    if isinstance(subject.shown, StackDecomposition):
-        symbol, value = "w", map_weights(subject.shown, index)[subject.frame]
+    if subject.style.has_a_frame_a_row:
+        symbol, value = "w", subject.shown.scores(subject.channel, index)[subject.frame]
     return f"{symbol}{subscript(index + 1)} = {number_text(value, 3)}"

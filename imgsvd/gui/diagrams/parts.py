@@ -29,19 +29,17 @@ class Parts:
         self.m, self.n = self.matrices.shape
         self.r = subject.shown.layout.full_rank(subject.shown.picture)
         self.is_few = self.r <= _FEW
-        longest = max(
-            (2 if subject.spans_frames else 2.5) * self.r, 12 if max(self.m, self.n) <= 12 else 6
-        )
+        longest = max(subject.style.longest_side * self.r, 12 if max(self.m, self.n) <= 12 else 6)
         self.down, self.across = min(self.m, longest), min(self.n, longest)
         self.strip = max(1, self.r / 12)
 
     def given(self) -> Array:
-        is_read = self.subject.is_matrix and self.subject.has_picture_rows
+        is_read = self.subject.is_matrix and self.subject.style.is_the_picture
         return self.matrices.as_stored if is_read else self.matrices.table
 
     @property
     def heads(self) -> tuple[str, ...]:
-        return self.subject.labels.columns if self.subject.has_picture_rows else ()
+        return self.subject.labels.columns if self.subject.style.is_the_picture else ()
 
     @staticmethod
     def size(rows: int, columns: int) -> str:
@@ -73,7 +71,7 @@ class Parts:
     def picture(self, title: str, note: str) -> Block:
         subject, picture = self.subject, self.subject.shown.picture
         width, height = self.across, self.down
-        if not subject.has_picture_rows:
+        if not subject.style.is_the_picture:
             scale = min(2 * self.r / picture.width, self.down / picture.height)
             width, height = picture.width * scale, picture.height * scale
 
@@ -212,7 +210,7 @@ class Parts:
 
     def _draw_groups(self, area: QRectF) -> None:
         """A stripe beside the rows, in the colour of each one's group."""
-        groups = self.subject.labels.groups if self.subject.has_picture_rows else ()
+        groups = self.subject.labels.groups if self.subject.style.is_the_picture else ()
         starts = [row for row in range(len(groups)) if not row or groups[row] != groups[row - 1]]
         for start, stop in zip(starts, [*starts[1:], len(groups)], strict=False):
             top, bottom = (area.y() + area.height() * row / self.m for row in (start, stop))

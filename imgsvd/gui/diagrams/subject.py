@@ -10,20 +10,20 @@ from PySide6.QtGui import QImage
 
 from imgsvd.base.arrays import Array
 from imgsvd.base.lazy import lazy
+from imgsvd.data.picture import Levels
 from imgsvd.data.viewport import Span, Viewport
 from imgsvd.decomposition.methods import METHODS
 from imgsvd.decomposition.protocol import Decomposition
-from imgsvd.decomposition.stacks import StackDecomposition
 from imgsvd.gui.diagrams.cells import Tones, draw_cells
 from imgsvd.gui.diagrams.sheet import Sheet
+from imgsvd.gui.diagrams.styles import STYLES, Style
 from imgsvd.gui.images import through_map, to_image
 from imgsvd.gui.numbers import counted
 from imgsvd.gui.state.state import Labels, State
 from imgsvd.units import format_share
 from imgsvd.view.display import Display
 from imgsvd.view.matrices import Matrices
-from imgsvd.view.packing import Levels, stretch
-from imgsvd.view.render import renderer_for
+from imgsvd.view.render import Renderer
 from imgsvd.view.values import is_matrix
 
 _MOST_SAMPLED = 800
@@ -51,7 +51,7 @@ class Subject:
             state.drawn_rank,
             state.ready_rank,
             state.channel,
-            state.asked.frame if state.spans_frames else 0,
+            state.frame_shown,
             state.asked.levels,
             state.colormap,
             state.labels,
@@ -72,13 +72,8 @@ class Subject:
         return METHODS[self.shown.method].is_centred
 
     @property
-    def spans_frames(self) -> bool:
-        return METHODS[self.shown.method].spans_frames
-
-    @property
-    def has_picture_rows(self) -> bool:
-        """Whether the matrix is the picture itself."""
-        return self.shown.layout.patch_side == 1 and not self.spans_frames
+    def style(self) -> Style:
+        return STYLES[self.shown.layout.samples]
 
     @property
     def channel_name(self) -> str:
@@ -133,14 +128,13 @@ class Subject:
         return None if self.is_matrix else (levels, self.colormap)
 
     def draw_picture(self, sheet: Sheet, area: QRectF, rank: int, is_tile: bool = False) -> None:
-        """The channel at a rank, or a stack's frame."""
+        """The channel at a rank, or a stack's frame. Rank 0 is the mean."""
         shown, viewport = self.shown, self.viewport(sheet, area)
         # The tiles share a renderer, which only adds the layers between their ranks.
-        view, name = (shown, viewport), ("sum", rank * is_tile)
-        renderer = sheet.remember(("renderer", is_tile), view, lambda: renderer_for(*view))
-        renderer.frame = self.frame
-        if self.spans_frames:
-            pixels = partial(renderer.pixels, rank, self.levels)
+        view, name = (shown, viewport), ("sum", rank * is_tile) if rank else "mean"
+        renderer = sheet.remember(("renderer", is_tile, rank > 0), view, lambda: Renderer(*view))
+        if self.style.has_a_frame_a_row:
+            pixels = partial(renderer.pixels, rank, self.levels, self.frame)
             self.draw_frame(sheet, area, pixels, name, (rank, self.frame))
             return
 
@@ -150,7 +144,9 @@ class Subject:
             return self.cropped(np.tensordot(axis, planes, 1), viewport)
 
         key, shape = (shown, self.channel, rank), (shown.picture.height, shown.picture.width)
-        draw_cells(sheet, area, shape, values, name, key, 0 if is_tile else 3, self.tones)
+        draw_cells(
+            sheet, area, shape, values, name, key, 3 if rank and not is_tile else 0, self.tones
+        )
 
     def draw_frame(
         self, sheet: Sheet, area: QRectF, pixels: Callable[[], Array], name: Hashable, key: object
@@ -158,27 +154,12 @@ class Subject:
         """A stack's frame is one row, with all of its colours."""
 
         def make() -> QImage:
-            frame = Display(self.shown.picture.frame(self.frame), self.viewport(sheet, area))
-            return to_image(through_map(frame.finished(pixels()), self.colormap))
+            frame = Display(self.shown.picture.shown_frame(self.frame), self.viewport(sheet, area))
+            return to_image(through_map(frame.finished(pixels(), self.levels), self.colormap))
 
         key = key, self.shown, area.size(), self.levels, self.colormap
         sheet.image(area, sheet.remember(name, key, make))
         sheet.outline(area)
 
     def draw_mean(self, sheet: Sheet, area: QRectF) -> None:
-        """The picture at rank 0."""
-        shown, viewport = self.shown, self.viewport(sheet, area)
-        if isinstance(shown, StackDecomposition):
-            self.draw_frame(
-                sheet, area, lambda: stretch(viewport.shrink(shown.mean), self.levels), "mean", 0
-            )
-            return
-
-        def values() -> Array:
-            resized = shown.layout.resized(shown.picture, shown.channels[self.channel], viewport)
-            return self.cropped(
-                resized.as_image(np.broadcast_to(resized.mean, resized.shape)), viewport
-            )
-
-        shape = shown.picture.height, shown.picture.width
-        draw_cells(sheet, area, shape, values, "mean", (shown, self.channel), 0, self.tones)
+        self.draw_picture(sheet, area, 0)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QLineEdit, QProgr
 from imgsvd.base.progress import Cancelled
 from imgsvd.errors import ArgumentError
 from imgsvd.export import batch
-from imgsvd.export.batch_names import Input, find_inputs, plan
+from imgsvd.export.batch_names import Input, find_inputs, name_results
 from imgsvd.export.target import Target
 from imgsvd.gui.dialogs.batch_list import BatchList, with_sizes
 from imgsvd.gui.dialogs.format_chooser import FORMAT_CHOICES
@@ -189,7 +189,7 @@ class BatchDialog(QDialog):
                 if stopping.is_set():
                     raise Cancelled
 
-            tasks = plan(inputs, output, format)
+            tasks = name_results(inputs, output, format)
             with suppress(Cancelled):
                 for outcome in batch.run(
                     tasks, target, overwrite=overwrite, total=total, progress=watch

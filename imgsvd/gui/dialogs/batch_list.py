@@ -11,7 +11,7 @@ from imgsvd.export.batch import Outcome
 from imgsvd.export.batch_names import Input
 from imgsvd.gui import theme
 from imgsvd.gui.widgets import configure
-from imgsvd.units import format_change, format_look, format_psnr, format_size, sentence
+from imgsvd.units import format_change, format_look, format_size, sentence
 
 _COLUMNS = ("File", "Before", "After", "Saving", "Looks", "Status")
 _STATUS = len(_COLUMNS) - 1
@@ -72,7 +72,7 @@ class BatchList(QTreeWidget):
     def show_outcome(self, outcome: Outcome) -> None:
         item, report = self._items[outcome.task.source], outcome.report
         if report and report.path and report.source_bytes:
-            quality = format_psnr(report.psnr) if report.look is None else format_look(report.look)
+            quality = report.fidelity if report.look is None else format_look(report.look)
             status = " ".join([f"Saved as {report.path.name}.", *map(sentence, report.notes)])
             change = format_change(report.source_bytes, report.bytes)
             self._fill(item, [format_size(report.bytes), change, quality, status])

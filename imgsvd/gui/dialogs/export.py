@@ -1,5 +1,6 @@
 """Choosing a format and a target, with the real file on view before it is saved."""
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,11 +9,13 @@ from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
 from imgsvd.base.progress import OpenEnded
-from imgsvd.data.resizing import fitted
+from imgsvd.data.picture import Picture
+from imgsvd.data.resizing import by_nearest, fitted
 from imgsvd.errors import ArgumentError, ImgsvdError
 from imgsvd.export.conversion import stays_a_measurement
-from imgsvd.export.estimates import estimated_size
 from imgsvd.export.pipeline import Result
+from imgsvd.export.report import Report
+from imgsvd.export.size_estimates import estimated_size
 from imgsvd.export.target import Target
 from imgsvd.formats import AVIF, ISVD, JPEG, NPY, PNG, TIFF, WEBP, WRITABLE, Format
 from imgsvd.gui.canvas.canvas import Canvas
@@ -36,7 +39,7 @@ from imgsvd.gui.widgets import (
     row,
     segments,
 )
-from imgsvd.units import LOOKS, format_change, format_look, format_psnr, format_size, sentence
+from imgsvd.units import LOOKS, format_change, format_look, format_size, sentence
 
 
 class ExportDialog(QDialog):
@@ -46,7 +49,8 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         configure(self, objectName="export_dialog", windowTitle="Export")
         self.snapshot, self._preferences = snapshot, preferences
-        is_measurement = snapshot.picture.is_measurement or bool(snapshot.subject.stack)
+        is_measurement = snapshot.picture.is_measurement or snapshot.subject.is_stack
+        self._original = snapshot.picture.shown_frame(snapshot.frame)
         self.result_file: Result | None = None
         self.lane, self._estimating = Lane(self), Lane(self)
         self._estimated_for: object = None
@@ -56,7 +60,7 @@ class ExportDialog(QDialog):
             (TIFF, ISVD, NPY, PNG) if is_measurement else (JPEG, WEBP, AVIF, PNG)
         )
         self.chooser = TargetChooser(snapshot.target, snapshot.highest_rank)
-        count = len(snapshot.picture.frames) + snapshot.picture.unread
+        count = snapshot.picture.frames_in_all_series
         self.frames = combo_box(
             "Frames",
             {f"All {count:,} frames": None, f"Only frame {snapshot.frame}": snapshot.frame},
@@ -132,22 +136,24 @@ class ExportDialog(QDialog):
         picture = self.snapshot.picture
         [name] = self._preferences.choices("format", [JPEG.name])
         format = FORMAT_CHOICES.get(name, JPEG)
-        if picture.stack and picture.stack.arrangement.durations:
+        if picture.meaning.durations:
             format = next(
                 (f for f in WRITABLE if picture.origin and f.name == picture.origin.format), WEBP
             )
-        elif picture.is_measurement or picture.stack or picture.unread:
+        elif picture.is_measurement or picture.frames_in_all_series > 1:
             format = TIFF
         else:
             self.chooser.restore(self._preferences, "export")
-        self.formats.choose(format if format.holds_alpha or picture.alpha is None else PNG)
+        self.formats.choose(
+            format if format.capacity.alpha != "none" or picture.alpha is None else PNG
+        )
         if self.snapshot.has_chosen_rank:
             self.chooser.by_rank.setChecked(True)
 
     def _remember(self) -> None:
-        if not (self.snapshot.picture.is_measurement or self.snapshot.picture.stack):
+        if not (self.snapshot.picture.is_measurement or self.snapshot.picture.is_stack):
             self.chooser.remember(self._preferences, "export")
-            if self.format.default_look:
+            if self.format.is_for_looking:
                 self._preferences.set("format", [self.formats.box.currentText()])
 
     @property
@@ -163,7 +169,7 @@ class ExportDialog(QDialog):
         self._estimating.cancel()
         self.result_file = None
         self.chooser.set_measurement(stays_a_measurement(self.snapshot.picture, self.format))
-        self.chooser.allow_bound(self.format is ISVD)
+        self.chooser.allow_bound(self.format.encoders.within is not None)
         self._clear("Encoding…", f"The {self.format.name} file is being made…")
         self.save_button.setEnabled(True)
         self._pause.start(200)
@@ -174,10 +180,7 @@ class ExportDialog(QDialog):
             text.clear()
         self.problem.hide()
         self.better.hide()
-        snapshot = self.snapshot
-        self.canvas.set_scene(
-            Scene(snapshot.picture.frame(snapshot.frame), snapshot.levels, placeholder=placeholder)
-        )
+        self.canvas.set_scene(Scene(self._original, self.snapshot.levels, placeholder=placeholder))
 
     def _encode(self) -> None:
         try:
@@ -192,15 +195,22 @@ class ExportDialog(QDialog):
             self._estimated_for = wish
             for size in self.formats.sizes.values():
                 size.setText(" ")
-        self.lane.start(lambda job: encode(format, target, job.progress), self._show_result)
+        original, frame = self._original, 0 if target.frame is not None else self.snapshot.frame
+
+        def work(job: Job) -> tuple[Result, Picture]:
+            result = encode(format, target, job.progress)
+            shown = result.decoded.shown_frame(min(frame, result.decoded.frame_count - 1))
+            size = original.width, original.height
+            # The two panes share their zoom, so a resized result is drawn as large as the original.
+            is_resized = (shown.width, shown.height) != size
+            return result, shown.on_its_scale(by_nearest(shown, size)) if is_resized else shown
+
+        self.lane.start(work, self._show_result)
 
     def _estimate_others(self) -> None:
         """After the chosen file, which would otherwise wait for a core."""
-        picture, target, show = (
-            self.snapshot.picture_for(self.format, self.target.frame),
-            self.target,
-            self._show_estimate,
-        )
+        target, show = self.target, self._show_estimate
+        picture = self.snapshot.picture if target.frame is None else self._original
         formats = [format for format, size in self.formats.sizes.items() if not size.text().strip()]
 
         def work(job: Job) -> None:
@@ -234,44 +244,41 @@ class ExportDialog(QDialog):
         self.problem.show()
         self.save_button.setEnabled(False)
 
-    def _show_result(self, result: Result) -> None:
-        self.result_file, report, reference = result, result.report, result.reference
+    def _show_result(self, made: tuple[Result, Picture]) -> None:
+        self.result_file, shown = made
+        report = self.result_file.report
         self.bytes.setText(format_size(report.bytes))
         self.bytes.setToolTip(f"{report.bytes:,} bytes")
         if report.source_bytes:
             change = format_change(report.source_bytes, report.bytes)
             self.change.setText(f"{change}, from {format_size(report.source_bytes)}")
-        psnr = format_psnr(report.psnr)
         if report.look is None:
-            self.look.setText(
-                "Every value kept"
-                if psnr == "exact"
-                else f"{psnr}, off by at most {report.max_error:.4g}"
-            )
+            self.look.setText(_verdict(report))
         else:
             self.look.setText(f"Looks {format_look(report.look)}")
             self.better.setVisible(
                 report.rank is not None
                 and report.look < LOOKS["fair"]
-                and bool(self.format.default_look)
+                and self.format.is_for_looking
             )
-        facts = f"{report.width} × {report.height}", f"PSNR {psnr}", f"SSIM {report.ssim:.3f}"
+        facts = (
+            f"{report.width} × {report.height}",
+            report.fidelity if report.psnr == math.inf else f"PSNR {report.fidelity}",
+            f"SSIM {report.ssim:.3f}",
+        )
         self.details.setText("  ·  ".join(facts))
         self.notes.setText("\n".join(map(sentence, report.notes)))
         if self.format in self.formats.sizes:
             self.formats.sizes[self.format].setText(format_size(report.bytes))
-        levels = (
-            self.snapshot.levels
-            if reference.pixels.dtype == self.snapshot.picture.pixels.dtype
-            else reference.levels
-        )
         caption = f"{report.format}, {format_size(report.bytes)}"
-        self.canvas.set_scene(
-            Scene(
-                reference.frame(self.snapshot.frame),
-                levels,
-                result.decoded.frame(self.snapshot.frame),
-                caption=caption,
-            )
-        )
+        self.canvas.set_scene(Scene(self._original, self.snapshot.levels, shown, caption=caption))
         self._estimate_others()
+
+
+def _verdict(report: Report) -> str:
+    """Of a measurement."""
+    if report.exact:
+        return "Every value kept"
+    if report.max_error:
+        return f"{report.fidelity}, off by at most {report.max_error:.4g}"
+    return "No loss but what is noted below"

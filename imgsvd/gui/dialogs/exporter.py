@@ -13,7 +13,9 @@ from imgsvd.base.progress import Progress
 from imgsvd.data.viewport import Viewport
 from imgsvd.errors import ArgumentError
 from imgsvd.export import pipeline
-from imgsvd.formats import NPZ, WRITABLE, Format, format_for
+from imgsvd.export.maps import maps_of
+from imgsvd.export.target import Target
+from imgsvd.formats import NPZ, TIFF, WRITABLE, Format, format_for
 from imgsvd.gui import paper
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.diagrams.view import Diagram, DiagramView, drawing, sheet_font
@@ -26,7 +28,7 @@ from imgsvd.gui.state.jobs import Job
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.state.snapshot import Snapshot
 from imgsvd.gui.widgets import open_dialog
-from imgsvd.units import format_change, format_look, format_psnr, format_size, sentence
+from imgsvd.units import format_change, format_look, format_size, sentence
 from imgsvd.view import slides
 from imgsvd.view.display import Display
 
@@ -56,21 +58,28 @@ class Exporter:
             return  # The dialog is about to say what is wrong.
         ready = dialog.result_file
 
-        def make(path: Path, progress: Progress) -> tuple[bytes, str]:
+        def make(path: Path, progress: Progress) -> tuple[pipeline.Result, str]:
             typed = format_for(path)
             result = (
                 ready if ready and typed is format else snapshot.encode(typed, target, progress)
             )
-            return result.data, _summary(result)
+            return result, _summary(result)
 
         ending = f"rank{target.rank}" if target.rank else "small"
         others = [extension for each in WRITABLE for extension in each.extensions]
-        origin = snapshot.picture.origin
-        modified = origin.modified if origin and target.metadata == "all" else None
         kinds = {format.name: format.extensions[0]}
         self._saver.ask_where(
-            snapshot, ending, kinds, _with_path(make), dialog, others, modified
+            snapshot, ending, kinds, _with_path(make), dialog, others
         ).accepted.connect(dialog.accept)
+
+    def export_maps(self) -> None:
+        snapshot = Snapshot.of(self._document)
+
+        def make(_: Path, progress: Progress) -> tuple[pipeline.Result, str]:
+            maps = maps_of(*snapshot.at_rank(progress))
+            return pipeline.prepare(maps, Target(uncut=True).for_format(TIFF), None, progress), ""
+
+        self._saver.ask_where(snapshot, "maps", {"TIFF": ".tif"}, _with_path(make), None, [".tiff"])
 
     def export_sweep(self) -> None:
         snapshot = Snapshot.of(self._document)
@@ -164,7 +173,9 @@ class Exporter:
         self._saver.copying.start(work, put, "Copying")
 
 
-def _with_path(make: Callable[[Path, Progress], tuple[bytes, str]]) -> Callable[[Path], Make]:
+def _with_path(
+    make: Callable[[Path, Progress], tuple[bytes | pipeline.Result, str]],
+) -> Callable[[Path], Make]:
     return lambda path: partial(make, path)
 
 
@@ -173,9 +184,7 @@ def _summary(result: pipeline.Result) -> str:
     if report.source_bytes:
         change = format_change(report.source_bytes, report.bytes)
         against = f", against the original’s {format_size(report.source_bytes)} ({change})"
-    quality = (
-        format_psnr(report.psnr) if report.look is None else f"looks {format_look(report.look)}"
-    )
+    quality = report.fidelity if report.look is None else f"looks {format_look(report.look)}"
     return " ".join([f"{against}; {quality}.", *map(sentence, report.notes)])
 
 

@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 
 
 def _read_file(path: str | os.PathLike[str], on_first: Callable[[Picture], None]) -> Picture:
-    from imgsvd.formats.reading import read_file
+    from imgsvd.formats.reading import load
 
-    return read_file(path, on_first)
+    return load(path, on_first=on_first)
 
 
 class Opener(QObject):
@@ -94,7 +94,7 @@ class Opener(QObject):
 
     def take(self, offer: QMimeData | None, name: str) -> None:
         load_modules()
-        from imgsvd.formats.reading import decode, read
+        from imgsvd.formats.reading import decode, load
 
         offer = offer or QMimeData()
         urls = offer.urls()
@@ -103,7 +103,7 @@ class Opener(QObject):
         elif data := bytes(offer.data("image/png").data()):
             self._document.open(lambda _: decode(data, name), name)
         elif offer.hasImage() and not (image := QImage(offer.imageData())).isNull():
-            self._document.open(lambda _: read(to_array(image)), name)
+            self._document.open(lambda _: load(to_array(image)), name)
         elif urls or offer.text().startswith(("http://", "https://")):
             self.refused.emit(
                 "That is a web link, not an image. Save the image, then open the file."

@@ -15,10 +15,11 @@ from imgsvd.gui.widgets import open_dialog
 from imgsvd.units import format_size
 
 if TYPE_CHECKING:
+    from imgsvd.export.pipeline import Result
     from imgsvd.gui.state.snapshot import Snapshot
 
-Make = Callable[[Progress], tuple[bytes, str]]
-"""For a worker. Returns a file's bytes, and what to tell the user about it."""
+Make = Callable[[Progress], "tuple[bytes | Result, str]"]
+"""For a worker. Returns a file's bytes or an export, and what to tell the user about it."""
 
 
 class Saver(QObject):
@@ -53,7 +54,6 @@ class Saver(QObject):
         maker_for: Callable[[Path], Make],
         parent: QWidget | None = None,
         also_accepted: Sequence[str] = (),
-        modified: float | None = None,
     ) -> QFileDialog:
         filters = {f"{name} (*{extension})": extension for name, extension in kinds.items()}
         first = next(iter(kinds.values()))
@@ -77,13 +77,23 @@ class Saver(QObject):
             make = maker_for(path)
 
             def work(job: Job) -> str:
-                from imgsvd.formats.reading import path_of
+                from imgsvd.export.pipeline import Place
+                from imgsvd.formats import format_for
+                from imgsvd.formats.opening import files_of
 
-                place = Destination(path, overwrite=is_confirmed, source=path_of(snapshot.picture))
-                data, summary = make(job.progress)
+                place = Destination(
+                    path, overwrite=is_confirmed, sources=files_of(snapshot.picture)
+                )
+                made, summary = make(job.progress)
                 job.progress(1)
-                place.save(data, modified)
-                return f"Saved {path.name}: {format_size(len(data))}{summary or '.'}"
+                if isinstance(made, bytes):
+                    place.save(made)
+                else:
+                    Place(path, format_for(path), snapshot.picture, overwrite=is_confirmed).save(
+                        made
+                    )
+                size = len(made) if isinstance(made, bytes) else made.report.bytes
+                return f"Saved {path.name}: {format_size(size)}{summary or '.'}"
 
             self._queue.append((work, path))
             self._save_next()

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from imgsvd.export.target import DEFAULT_PSNR, Target
+from imgsvd.export.target import Target
 from imgsvd.gui.sizing import as_wide_as
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.widgets import column, combo_box, configure, holder, label, row
@@ -50,9 +50,7 @@ class TargetChooser(QWidget):
             minimum=1, maximum=highest_rank or 99_999, prefix="rank " * (not self._is_batch)
         )
         self.rank.setValue(shown.rank or 50)
-        self.psnr = QDoubleSpinBox(
-            decimals=1, minimum=10, maximum=200, suffix=" dB", value=DEFAULT_PSNR
-        )
+        self.psnr = QDoubleSpinBox(decimals=1, minimum=10, maximum=200, suffix=" dB", value=35)
         self.psnr.setToolTip("The smallest file with this peak signal-to-noise ratio.")
         self.by_error = QRadioButton("&Off by at most")
         self.error = configure(
@@ -175,16 +173,13 @@ class TargetChooser(QWidget):
         return replace(target, look=LOOKS[self._word.text()], is_lenient=self._is_batch)
 
     def restore(self, preferences: Preferences, group: str) -> None:
-        choice, look, size, scope, side = preferences.choices(
-            group, ["0", "1", "200 KB", "each", _AS_IT_IS]
-        )
+        choice, look, size, scope = preferences.choices(group, ["0", "1", "200 KB", "each"])
         self.look.setValue(int(look) if look.isdecimal() else 1)
         self.size_box.setText(size)
         self.scope.setCurrentText(scope)
-        self.side.setCurrentText(side)
         (self.by_size if choice == "1" else self.by_look).setChecked(True)
 
     def remember(self, preferences: Preferences, group: str) -> None:
-        """A rank or a PSNR suits one picture, and is not carried over to the next."""
-        texts = self.size_box.text(), self.scope.currentText(), self.side.currentText()
+        """A rank, a PSNR or a longest side suits one picture, and does not go on to the next."""
+        texts = self.size_box.text(), self.scope.currentText()
         preferences.set(group, [str(self._choices.checkedId()), str(self.look.value()), *texts])

@@ -79,7 +79,7 @@ class Panel(QWidget):
     def _show_choice(self) -> None:
         state = self._document.state
         source, asked = state.source, state.asked
-        is_stack, has_colors = bool(source and source.stack), not source or source.channels == 3
+        is_stack, has_colors = bool(source and source.is_stack), not source or source.channels == 3
         methods = (each for each in METHODS.values() if is_stack or not each.spans_frames)
         fill_box(self._method, {each.title: each.name for each in methods}, asked.method)
         colors = dict(_COLORS)

@@ -1,5 +1,6 @@
 """What every plot shares: the theme, a readout under the pointer, and cheap repaints."""
 
+import html
 import math
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -119,17 +120,9 @@ class Plot(QWidget):
     def set_range(self, across: tuple[float, float], up: tuple[float, float]) -> None:
         self.box.setRange(xRange=across, yRange=up, padding=PADDING)
 
-    def fit_curves(self, *curves: Array) -> None:
-        """For values over the frames. Those that are missing do not count."""
-        values = np.concatenate(curves, dtype=float)
-        low, high = (
-            (f(finite) for f in (np.min, np.max))
-            if len(finite := values[np.isfinite(values)])
-            else (0, 1)
-        )
-        self.set_range(
-            (0, max(len(curves[0]) - 1, 1)), (low, high if high > low else low + abs(low) + 1)
-        )
+    def fit_curves(self, positions: Array, *curves: Array) -> None:
+        """For values over the frames' positions. Those that are missing do not count."""
+        self.set_range(_span(positions), _span(np.concatenate(curves, dtype=float)))
 
     @property
     def room_for_ticks(self) -> int:
@@ -173,7 +166,8 @@ class Plot(QWidget):
     def _write_title(self, side: str, title: str) -> None:
         self.titles[side], axis, metrics = title, self.item.getAxis(side), self.fontMetrics()
         axis.label.setFont(self.font())
-        axis.setLabel(title)
+        # A title may hold a file's own unit, and pyqtgraph reads it as HTML.
+        axis.setLabel(html.escape(title, quote=False))
         # pyqtgraph would leave more room inside a title than beyond it.
         room = metrics.height() * bool(title) + 5
         if side == "left":
@@ -246,3 +240,11 @@ class Plot(QWidget):
         elif event.type() == QEvent.Type.Leave:
             self.pointed.emit(None)
         return False
+
+
+def _span(values: Array) -> tuple[float, float]:
+    finite = values[np.isfinite(values)]
+    if not finite.size:
+        return 0, 1
+    low, high = float(finite.min()), float(finite.max())
+    return low, high if high > low else low + abs(low) + 1

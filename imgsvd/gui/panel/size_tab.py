@@ -14,7 +14,7 @@ from imgsvd.export.comparison import (
     ISVD_CURVES,
     WHOLE_IMAGE_CURVE,
     Point,
-    Score,
+    score_of,
     sizes_at,
 )
 from imgsvd.gui import theme
@@ -23,6 +23,7 @@ from imgsvd.gui.panel.plot import Plot, pen
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.file_sizes import Sizes
 from imgsvd.gui.widgets import column, combo_box, configure, holder, label, row
+from imgsvd.measure.measures import LOOK, PSNR
 from imgsvd.units import format_psnr, format_size
 
 # A colour, pyqtgraph's symbol, and the same symbol as a character.
@@ -48,10 +49,10 @@ class _Axis:
 
 
 _AXES = {
-    Score.LOOK: _Axis(
+    LOOK: _Axis(
         "Look", "look", lambda score: f"look {number_text(round(score))}", (0, 90), 70, 100
     ),
-    Score.PSNR: _Axis("PSNR", "PSNR, dB", format_psnr, (25, 45), 35, 60),
+    PSNR: _Axis("PSNR", "PSNR, dB", format_psnr, (25, 45), 35, 60),
 }
 
 
@@ -73,7 +74,9 @@ class SizeTab(QScrollArea):
         self._original = self._plot.add_line(90, "the source", 0.5)
         self._level = self._plot.add_line(0)
         self._star = self._plot.add(pg.ScatterPlotItem(symbol="star", size=16), cached=False)
-        self._choice = combo_box("Score", {axis.name: score for score, axis in _AXES.items()})
+        self._choice = combo_box(
+            "Score", {axis.name: measure.name for measure, axis in _AXES.items()}
+        )
         self._choice.setToolTip(
             "Look: the SSIMULACRA 2 score, from 100 for no change, through 70 for good.\n"
             "PSNR: the error in the values. A measurement has only this.\n"
@@ -84,7 +87,9 @@ class SizeTab(QScrollArea):
         heading = row((self._legend, 1), self._choice)
         self.setWidget(holder(column(heading, (self._plot, 1), self.verdict, spacing=2)))
 
-        self._choice.currentIndexChanged.connect(lambda: sizes.choose(self._choice.currentData()))
+        self._choice.currentIndexChanged.connect(
+            lambda: sizes.choose(list(_AXES)[self._choice.currentIndex()])
+        )
         self._plot.restyled.connect(self._restyle)
         self._plot.pointed.connect(self._read)
         sizes.curves_changed.connect(self._draw)
@@ -95,7 +100,7 @@ class SizeTab(QScrollArea):
 
     @property
     def _axis(self) -> _Axis:
-        return _AXES[self._sizes.score]
+        return _AXES[self._sizes.measure]
 
     def showEvent(self, event: QShowEvent) -> None:
         self._sizes.want_curves(True)
@@ -133,14 +138,14 @@ class SizeTab(QScrollArea):
     def _draw(self) -> None:
         if not self.isVisible():
             return
-        score = self._sizes.score
+        measure = self._sizes.measure
         with QSignalBlocker(self._choice):
-            self._choice.setCurrentIndex(self._choice.findData(score))
+            self._choice.setCurrentIndex(self._choice.findData(measure.name))
         self._choice.setEnabled(self._sizes.has_look)
         self._plot.set_title("left", self._axis.title)
         for name, (color, symbol, _) in _STYLES.items():
             points = self._sizes.curves.get(name, [])
-            places = [self._place(each.bytes, score.of(each)) for each in points]
+            places = [self._place(each.bytes, score_of(each, measure)) for each in points]
             self._curves[name].setData(
                 [x for x, _ in places],
                 [y for _, y in places],
@@ -153,9 +158,9 @@ class SizeTab(QScrollArea):
         self._show_rank()
 
     def _frame_everything(self) -> None:
-        picture, score = self._document.state.picture, self._sizes.score
+        picture, measure = self._document.state.picture, self._sizes.measure
         files = [*self._points(), self._sizes.weights[0]]
-        places = [self._place(each.bytes, score.of(each)) for each in files if each]
+        places = [self._place(each.bytes, score_of(each, measure)) for each in files if each]
         across, up = zip(*places, strict=True) if places else ((4, 6), self._axis.usual)
         self._original.setVisible(bool(picture and picture.origin))
         if picture and picture.origin:
@@ -176,7 +181,7 @@ class SizeTab(QScrollArea):
         elif report is None:
             text = f"★ Rank {state.rank} as .isvd: …"
         else:
-            value = sizes.score.of(report)
+            value = score_of(report, sizes.measure)
             self._star.setData(pos=[place := self._place(report.bytes, value)])
             self._level.setPos(place[1])
             self._frame_everything()
@@ -187,7 +192,7 @@ class SizeTab(QScrollArea):
         self.verdict.setText(text + " Hollow points are estimates." * bool(sizes.estimates))
 
     def _winner(self, value: float, as_shown: int) -> str:
-        sizes = sizes_at(self._sizes.curves, self._sizes.score, value) | {_THIS_RANK: as_shown}
+        sizes = sizes_at(self._sizes.curves, self._sizes.measure, value) | {_THIS_RANK: as_shown}
         ours = {*ISVD_CURVES, _THIS_RANK}
         if sizes.keys() <= ours:
             return "JPEG, WebP and AVIF do not reach that at the settings tried."
@@ -196,24 +201,25 @@ class SizeTab(QScrollArea):
         text = f"For that, {best} wins: about {format_size(sizes[best])}, "
         text += f"against {format_size(sizes[rival])} for {rival}."
         # A low rank is often worse than some encoders can go, which says little about them.
-        good = sizes_at(self._sizes.curves, self._sizes.score, self._axis.good)
+        good = sizes_at(self._sizes.curves, self._sizes.measure, self._axis.good)
         usual = min(good, key=good.__getitem__, default=best)
         if value < self._axis.good and usual != best:
             text += f" At {self._axis.text(self._axis.good)}, {usual} wins."
         return text
 
     def _read(self, point: QPointF | None) -> None:
-        text, score = "", self._sizes.score
+        text, measure = "", self._sizes.measure
         if point is not None and (points := self._points()):
             width, height = self._plot.box.viewPixelSize()
 
             def distance(each: Point) -> float:
-                x, y = self._place(each.bytes, score.of(each))
+                x, y = self._place(each.bytes, score_of(each, measure))
                 return math.hypot((x - point.x()) / width, (y - point.y()) / height)
 
             nearest = min(points, key=distance)
-            name = nearest.coding.curve + ", estimated" * nearest.is_estimate
-            text = f"{name}\n{format_size(nearest.bytes)}, {self._axis.text(score.of(nearest))}"
+            name = nearest.variant.curve + ", estimated" * nearest.is_estimate
+            score = self._axis.text(score_of(nearest, measure))
+            text = f"{name}\n{format_size(nearest.bytes)}, {score}"
         self._plot.show_readout(text, point)
 
 

@@ -1,16 +1,18 @@
 """For a stack: how much of the map at the slider each frame holds."""
 
+from collections.abc import Callable
+
 import pyqtgraph as pg
 from PySide6.QtGui import QShowEvent
 
 from imgsvd.base.arrays import Array
-from imgsvd.decomposition.stacks import StackDecomposition
 from imgsvd.gui import theme
 from imgsvd.gui.panel.plot import Plot, pen
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Lane
+from imgsvd.gui.state.state import State
 from imgsvd.gui.widgets import throttled
-from imgsvd.view.components import map_weights
+from imgsvd.view.coordinates import FrameAxis, Line
 
 
 class WeightsPlot(Plot):
@@ -19,28 +21,38 @@ class WeightsPlot(Plot):
         self._document, self._lane = document, Lane(self)
         self.curve = self.add(pg.PlotCurveItem())
         self.restyled.connect(self._restyle)
-        document.watch(throttled(self, self._ask, 30), "rank", "decomposition")
+        document.watch(throttled(self, self._ask, 30), "rank", "decomposition", "frame")
         self._restyle()
 
     def _restyle(self) -> None:
         self.curve.setPen(pen("accent", 1.2))
         state = self._document.state
         # In a low window it is hidden, and so has not kept up.
-        if theme.is_on_paper() and isinstance(state.at_rank, StackDecomposition):
-            self._draw(map_weights(state.at_rank, state.rank - 1))
+        if theme.is_on_paper() and (weights := _weights_in(state)):
+            self._draw(weights())
 
     def showEvent(self, event: QShowEvent) -> None:
         self._ask()
 
     def _ask(self) -> None:
-        shown, rank = self._document.state.at_rank, self._document.state.rank
-        if self.isVisible() and isinstance(shown, StackDecomposition):
-            self._lane.start(lambda _: map_weights(shown, rank - 1), self._draw, interrupts=False)
+        if self.isVisible() and (weights := _weights_in(self._document.state)):
+            self._lane.start(lambda _: weights(), self._draw, interrupts=False)
         else:
             self._lane.cancel()
             self.set_has_data(False)
 
-    def _draw(self, weights: Array) -> None:
-        self.curve.setData(weights)
-        self.fit_curves(weights)
+    def _draw(self, found: tuple[FrameAxis, Array]) -> None:
+        axis, weights = found
+        self.curve.setData(axis.positions, weights)
+        self.set_title("bottom", axis.plot_title)
+        self.fit_curves(axis.positions, weights)
         self.set_has_data(True)
+
+
+def _weights_in(state: State) -> Callable[[], tuple[FrameAxis, Array]] | None:
+    """What computes the weights along the main axis, if frames are what is decomposed."""
+    shown, rank = state.at_rank, state.rank
+    if shown is None or not shown.picture.is_stack:
+        return None
+    line = Line.through(shown.picture, state.asked.frame)
+    return lambda: (line.axis, shown.scores(0, rank - 1)[line.frames])

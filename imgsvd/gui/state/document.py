@@ -7,17 +7,21 @@ from functools import partial
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from imgsvd.data.filling import filled
-from imgsvd.data.picture import Picture
+from imgsvd.data.picture import Levels, Picture
+from imgsvd.decomposition.choosing import decompose_any
 from imgsvd.decomposition.methods import METHODS, PCA, STACK, SVD
-from imgsvd.decomposition.protocol import Decomposition, decompose_picture
-from imgsvd.decomposition.stacks import decompose_any
+from imgsvd.decomposition.protocol import Decomposition
+from imgsvd.decomposition.stills import decompose_picture
 from imgsvd.gui.deferred import load_modules
 from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.state import GREY, Asked, Choice, Labels, State
 from imgsvd.gui.state.vectors import Vectors
+from imgsvd.view.coordinates import channel_of
+from imgsvd.view.first_view import FirstView, first_view
 from imgsvd.view.values import is_matrix, is_table
 
 _PREVIEW_RANK = 64
@@ -49,6 +53,7 @@ class Document(QObject):
         self._cache: dict[Choice, Decomposition] = {}
         self._shown_choice: Choice | None = None
         self._grey: Picture | None = None
+        self._levels: list[Levels] = []
         self.watch(lambda: self._vectors.follow(self.state), "asked", "decomposition")
 
     def watch(self, callback: Callable[[], object], *names: str) -> None:
@@ -83,23 +88,27 @@ class Document(QObject):
         """Nothing changes until `read` has succeeded. It may hand a first frame to its argument."""
         show_first, announce = self.first_frame_read.emit, self.modules_loaded.emit
 
-        def work(job: Job) -> Picture:
+        def work(job: Job) -> tuple[Picture, FirstView]:
             load_modules()
             job.post(announce, None)
-            return _with_levels(read(lambda first: job.post(show_first, _with_levels(first))))
+            picture = _with_levels(read(lambda first: job.post(show_first, _with_levels(first))))
+            return picture, first_view(picture)
 
         self._asked_while_reading = False
         self.reading.start(work, partial(self._adopt, name, labels or Labels(), wishes), "Opening")
         self.stop_analysing()
 
-    def _adopt(self, name: str, labels: Labels, wishes: dict[str, Any], picture: Picture) -> None:
-        before = self.state
+    def _adopt(
+        self, name: str, labels: Labels, wishes: dict[str, Any], opened: tuple[Picture, FirstView]
+    ) -> None:
+        before, (picture, view) = self.state, opened
+        self._levels = list(view.levels)
         asked = replace(
-            before.asked, levels=_first_levels(picture), frame=0, channel=0, signed_channel=None
+            before.asked, levels=view.levels[0], frame=view.frame, channel=0, signed_channel=None
         )
         # Nobody should lose their colours because of a choice made for another picture.
         asked = replace(asked, color="rgb") if asked.color == GREY else asked
-        if any(each and (each.stack or is_matrix(each)) for each in (picture, before.source)):
+        if any(each and (each.is_stack or is_matrix(each)) for each in (picture, before.source)):
             asked = replace(asked, method=_usual_method(picture), wants_jpeg=False)
         if is_matrix(picture) != before.is_matrix:
             asked = replace(asked, is_linear=is_matrix(picture))
@@ -107,7 +116,9 @@ class Document(QObject):
         if self._asked_while_reading:
             asked = replace(asked, rank=before.asked.rank, energy=before.asked.energy)
         self._cache.clear()
-        self.state = State(asked, picture, picture, name, labels, frame=picture.frame(asked.frame))
+        self.state = State(
+            asked, picture, picture, name, labels, frame=picture.shown_frame(asked.frame)
+        )
         self._shown_choice = self._grey = None
         self._analyse()
 
@@ -123,9 +134,12 @@ class Document(QObject):
         state = self.state
         if state.picture is None or index == state.asked.frame:
             return
-        asked, is_kept = replace(state.asked, frame=index), state.choice[2] is None
+        # Each of a microscope's channels has a black and a white of its own.
+        self._levels[channel_of(state.picture, state.asked.frame)] = state.asked.levels
+        levels = self._levels[channel_of(state.picture, index)]
+        asked, is_kept = replace(state.asked, frame=index, levels=levels), state.choice[2] is None
         self._update(
-            asked=asked, frame=state.picture.frame(index), is_final=state.is_final and is_kept
+            asked=asked, frame=state.picture.shown_frame(index), is_final=state.is_final and is_kept
         )
         # The frame in hand is finished first, so that a drag never starves the view.
         if not (is_kept or self.previewing.is_busy or self.reading.is_busy):
@@ -227,7 +241,7 @@ class Document(QObject):
             self.exact.cancel()
             self.previewing.start(lambda _: _with_levels(in_grey(source)), keep, "Decomposing")
         elif picture is not self.state.picture:
-            frame, self._shown_choice = picture.frame(self.state.asked.frame), None
+            frame, self._shown_choice = picture.shown_frame(self.state.asked.frame), None
             asked = replace(self.state.asked, wants_jpeg=False)
             self.state = replace(
                 self.state, asked=asked, picture=picture, frame=frame, decomposition=None
@@ -249,20 +263,15 @@ class Document(QObject):
         self.analysis_finished.emit()
 
 
-def _first_levels(picture: Picture) -> tuple[float, float]:
-    """A matrix of small whole numbers would be all but black."""
-    is_stretched = is_matrix(picture) and picture.limits[0] < picture.limits[1] < 64
-    return picture.limits if is_stretched and not picture.is_deep else picture.levels
-
-
 def _usual_method(picture: Picture) -> str:
     """Grey and many-band data share components. Pages and animations are looked at one by one."""
-    from imgsvd.formats.palettes import is_black_and_white
-
     if is_table(picture):
         return PCA.name
-    is_data = picture.stack and picture.channels == 1 and not picture.stack.arrangement.durations
-    return STACK.name if is_data and not is_black_and_white(picture.frame(0)) else SVD.name
+    is_data = picture.is_stack and picture.channels == 1 and not picture.meaning.durations
+    if not is_data:
+        return SVD.name
+    is_scan = not picture.is_measurement and np.isin(picture.pixels[::8], (0, 255)).all()
+    return SVD.name if is_scan else STACK.name
 
 
 def _with_levels(picture: Picture) -> Picture:

@@ -11,9 +11,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from imgsvd.data.picture import Picture
 from imgsvd.decomposition.methods import SVD
 from imgsvd.decomposition.protocol import Decomposition
-from imgsvd.export.comparison import Comparison, Point, Score
+from imgsvd.export.comparison import Comparison, Point
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Job, Lane
+from imgsvd.measure.measures import LOOK, PSNR, Measure
 
 if TYPE_CHECKING:
     from imgsvd.export.report import Report
@@ -26,7 +27,7 @@ _PAUSE_MS = 250
 
 
 class Sizes(QObject):
-    """The curves come first, then the file of the current rank, then real files for estimates."""
+    """The curves come first, and then the file of the current rank."""
 
     curves_changed = Signal()
     shown_changed = Signal()
@@ -34,18 +35,16 @@ class Sizes(QObject):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._document = document
-        self._chosen, self._wants_curves = Score.LOOK, False
+        self._chosen, self._wants_curves = LOOK, False
         self.curves: dict[str, list[Point]] = {}
-        self._comparison, self._traced = Comparison(), set[Score]()
+        self._comparison, self._traced = Comparison(), set[Measure]()
         self._reports: dict[_Cut, Report] = {}
         self._rival: tuple[_Cut, Rival] | None = None
         self._principal: Decomposition | None = None
-        # Refining has its own lane, so that another score neither waits for it nor undoes its work.
-        self.tracing, self.weighing, self.refining = Lane(self), Lane(self), Lane(self)
+        self.tracing, self.weighing = Lane(self), Lane(self)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._measure)
         self.weighing.failed.connect(self._stop_comparing)
-        self.refining.failed.connect(self.tracing.failed)
         document.watch(self._forget, "frame")
         document.watch(self._follow, "decomposition", "rank", "is_final", "asked.wants_jpeg")
 
@@ -55,14 +54,13 @@ class Sizes(QObject):
         return frame is None or not frame.is_measurement
 
     @property
-    def score(self) -> Score:
+    def measure(self) -> Measure:
         """What `curves` are made for."""
-        return self._chosen if self.has_look else Score.PSNR
+        return self._chosen if self.has_look else PSNR
 
     @property
     def has_all_curves(self) -> bool:
-        """Whether estimated or not."""
-        return self.score in self._traced
+        return self.measure in self._traced
 
     @property
     def estimates(self) -> list[Point]:
@@ -92,22 +90,22 @@ class Sizes(QObject):
         if wanted:
             self._measure()
 
-    def choose(self, score: Score) -> None:
-        self._chosen = score
+    def choose(self, measure: Measure) -> None:
+        self._chosen = measure
         self._show_curves()
         self._measure()
 
     def cancel(self) -> None:
         self._stop_comparing()
         self._pause.stop()
-        for lane in (self.tracing, self.weighing, self.refining):
+        for lane in (self.tracing, self.weighing):
             lane.cancel()
 
     def _stop_comparing(self) -> None:
         self._document.ask(wants_jpeg=False)
 
     def _forget(self) -> None:
-        for lane in (self.tracing, self.weighing, self.refining):
+        for lane in (self.tracing, self.weighing):
             lane.cancel()
         self._comparison, self._traced, self._reports = Comparison(), set(), {}
         self._rival = self._principal = None
@@ -135,46 +133,25 @@ class Sizes(QObject):
             self._weigh(shown, cut)
         elif report and wants_jpeg and not rival:
             self._find_rival(shown.picture, cut, report.bytes)
-        elif has_turn and self.estimates and not self.refining.is_busy:
-            self._refine(shown)
 
     def _trace(self, shown: Decomposition) -> None:
-        score, done, known = self.score, self._comparison.codings, self._principal or shown
+        measure, done, known = self.measure, self._comparison.variants, self._principal or shown
 
         def trace(job: Job) -> None:
             from imgsvd.export.tracing import first_points
 
-            first_points(shown.picture, score, done, known, job.progress, partial(job.post, add))
+            first_points(shown.picture, measure, done, known, job.progress, partial(job.post, add))
 
         def add(points: list[Point]) -> None:
             self._comparison.add(points)
             self._show_curves()
 
         def finish(_: None) -> None:
-            self._traced.add(score)
+            self._traced.add(measure)
             self._measure()
             self._show_curves()
 
         self.tracing.start(trace, finish, "Measuring sizes")
-
-    def _refine(self, shown: Decomposition) -> None:
-        estimates, known = self.estimates, self._principal or shown
-        curve = [each for each in estimates if each.coding.curve == estimates[0].coding.curve]
-
-        def refine(job: Job) -> None:
-            from imgsvd.export import tracing
-
-            tracing.refine(shown.picture, curve, known, job.progress, partial(job.post, add))
-
-        def add(point: Point) -> None:
-            self._comparison.refine(point)
-            self._show_curves()
-
-        self.refining.start(refine, self._go_on)
-
-    def _go_on(self, _: None = None) -> None:
-        if not self._pause.isActive():  # Or the rank is still moving.
-            self._measure()
 
     def _weigh(self, shown: Decomposition, cut: _Cut) -> None:
         target = self._document.state.target
@@ -206,5 +183,5 @@ class Sizes(QObject):
         self.weighing.start(find, keep, "Encoding")
 
     def _show_curves(self) -> None:
-        self.curves = self._comparison.curves(self.score)
+        self.curves = self._comparison.curves(self.measure)
         self.curves_changed.emit()

@@ -42,8 +42,8 @@ class Preferences:
 
     def choices(self, group: str, defaults: list[str]) -> list[str]:
         value = self._store.value(group, [], list)
-        is_whole = isinstance(value, list) and len(value) == len(defaults)
-        return [str(each) for each in value] if isinstance(value, list) and is_whole else defaults
+        stored = [str(each) for each in value] if isinstance(value, list) else []
+        return stored[: len(defaults)] if len(stored) >= len(defaults) else defaults
 
     def set(self, name: str, value: object) -> None:
         self._store.setValue(name, value)

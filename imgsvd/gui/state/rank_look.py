@@ -1,10 +1,7 @@
 """How the picture at the current rank looks, scored once the rank has come to rest."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from imgsvd.decomposition.stacks import frame_pixels
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Job, Lane
 
@@ -33,14 +30,14 @@ class RankLook(QObject):
         if shown is None or shown.picture.is_measurement:
             return
 
-        frame = self._document.state.asked.frame
+        frame = self._document.state.frame_shown
 
         def work(job: Job) -> float:
             from imgsvd.measure.look import look
 
-            original = shown.picture.frame(frame)
+            original = shown.picture.shown_frame(frame)
             return look(
-                original, replace(original, pixels=frame_pixels(shown, rank, frame, job.progress))
+                original, original.approximated(shown.frame_pixels(rank, frame, job.progress))
             )
 
         self.lane.start(work, self._take)

@@ -4,18 +4,15 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 
 from imgsvd.base.progress import Progress
-from imgsvd.data.picture import Picture
+from imgsvd.data.picture import Levels, Picture
 from imgsvd.decomposition.protocol import Decomposition
-from imgsvd.decomposition.stacks import frame_pixels
 from imgsvd.export import pipeline
-from imgsvd.export.conversion import stays_a_measurement
 from imgsvd.export.decompositions import Decompositions
 from imgsvd.export.target import Target
-from imgsvd.formats.record import Format, Holds
+from imgsvd.formats.record import Format
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.state import GREY
 from imgsvd.view.grey import in_grey
-from imgsvd.view.packing import Levels
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ class Snapshot:
         picture, frame = state.picture, state.frame
         assert picture is not None and frame is not None
         if state.asked.color == GREY and picture.channels > 1:  # It was chosen just now.
-            frame = (picture := in_grey(picture)).frame(state.asked.frame)
+            frame = (picture := in_grey(picture)).shown_frame(state.asked.frame)
         highest, levels = state.rank_limit(state.asked), state.asked.levels
         is_chosen = (state.asked.rank, state.asked.energy) != (None, None)
         subject = picture if state.choice[2] is None else frame
@@ -78,29 +75,16 @@ class Snapshot:
 
     def frame_as_shown(self, progress: Progress) -> Picture:
         source = self._source(progress)
-        rank = source.named_by(self.target)
-        pixels = frame_pixels(source.up_to(rank), rank, self.frame, progress)
-        return replace(self.picture.frame(self.frame), pixels=pixels)
-
-    def picture_for(self, format: Format, frame: int | None) -> Picture:
-        """A measurement that becomes a picture has the Black and White that are on screen."""
-        picture = self.picture if frame is None else replace(self.picture.frame(frame), unread=0)
-        is_scaled = picture.is_measurement and not stays_a_measurement(picture, format)
-        return replace(picture, given_levels=self.levels) if is_scaled else picture
+        rank, frame = source.named_by(self.target), self.frame if self.subject.is_stack else 0
+        shown = self.picture.shown_frame(self.frame)
+        pixels = source.up_to(rank).frame_pixels(rank, frame, progress)
+        return shown.on_its_scale(shown.approximated(pixels))
 
     def encode(self, format: Format, target: Target, progress: Progress) -> pipeline.Result:
-        if format.holds is Holds.FACTORS and target.uncut:
-            target = Target(rank=self.highest_rank, is_lenient=True, resize=target.resize)
-        if format.holds is Holds.FACTORS or (
-            target.psnr and not format.has_quality and format.modes
-        ):
-            target = replace(target, method=self.target.method, color=self.target.color)
-        picture = self.picture_for(format, target.frame)
-        if target.frame is not None and target.names_a_rank and self.subject.stack:
-            # The rank is the stack's, so the frame is taken from the stack at that rank.
-            picture = replace(
-                picture, pixels=replace(self, target=target).frame_as_shown(progress).pixels
-            )
-            target = Target(uncut=True, resize=target.resize, metadata=target.metadata)
+        """The plan is told what is on screen: its black and white, its method and its colour."""
+        assert self.target.method and self.target.color
+        target = replace(target, usual=(self.target.method, self.target.color))
+        if self.picture.is_measurement:
+            target = replace(target, levels=self.levels)
         known = self._known(progress, waits=target.method is not None)
-        return pipeline.prepare(picture, target.for_format(format), known, progress)
+        return pipeline.prepare(self.picture, target.for_format(format), known, progress)

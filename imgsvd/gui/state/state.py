@@ -5,10 +5,9 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from imgsvd.base.lazy import lazy
-from imgsvd.data.picture import Picture
+from imgsvd.data.picture import Levels, Picture
 from imgsvd.decomposition.methods import METHODS, SVD
 from imgsvd.decomposition.protocol import Decomposition
-from imgsvd.view.packing import Levels
 from imgsvd.view.values import is_matrix, is_table
 
 if TYPE_CHECKING:
@@ -107,6 +106,12 @@ class State:
         return METHODS[(self.decomposition or self.asked).method].spans_frames
 
     @property
+    def frame_shown(self) -> int:
+        """Which of the decomposition's frames is asked for. A still picture's has only one."""
+        shown = self.decomposition
+        return self.asked.frame if shown and shown.picture.is_stack else 0
+
+    @property
     def view(self) -> View:
         return View.ORIGINAL if self.asked.is_peeking else self.asked.view
 
@@ -194,4 +199,4 @@ class State:
             rank = self.rank
         elif self.picture and (energy := asked.energy) is None:
             rank = self._rank_up_to(self.rank_limit(asked))
-        return Target(rank, energy, method=asked.method, color=asked.axes)
+        return Target(rank=rank, energy=energy, method=asked.method, color=asked.axes)

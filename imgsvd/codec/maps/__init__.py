@@ -1,1 +1,0 @@
-"""The coding of stacks: weights across the frames, times maps in the patch coding."""

@@ -1,0 +1,289 @@
+"""The one place that decides how a source and a target become a file."""
+
+import math
+import sys
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from imgsvd.data.dataset import Dataset
+from imgsvd.data.developing import are_alike, develop, joined, needs_developing
+from imgsvd.data.filling import hides_something
+from imgsvd.data.picture import Picture
+from imgsvd.data.policy import at_level
+from imgsvd.data.resizing import Box, fitted
+from imgsvd.data.selecting import frame_of_file, select
+from imgsvd.decomposition.methods import METHODS
+from imgsvd.errors import ArgumentError
+from imgsvd.export.conversion import Conformer, check_sides, stays_a_measurement
+from imgsvd.export.goal import Goal
+from imgsvd.export.reuse import SourceFile
+from imgsvd.export.target import Order, Target
+from imgsvd.formats import WRITABLE, named
+from imgsvd.formats.npy import holds_plain_colors
+from imgsvd.formats.record import Format
+from imgsvd.measure.measures import LOOK, PSNR
+
+DEFAULT_LOOK = 70
+"""Of a format that loses by default."""
+BEST_EFFORT_LOOK = 90
+"""Of a format that would be lossless, if only it could hold the colours."""
+
+
+class Route(Enum):
+    AS_STORED = auto()
+    """The source's own numbers, a part at a time."""
+    WITHIN_BOUND = auto()
+    """Those, each within `max_error`."""
+    AS_CODED = auto()
+    """The source's own file, with only its metadata changed."""
+    LOSSLESS = auto()
+    """The conformed picture in the smallest lossless mode."""
+    AT_QUALITY = auto()
+    BY_MODES = auto()
+    """A search among the format's modes and their settings."""
+    TO_FIT = auto()
+    """That search for a size, with fewer pixels if need be."""
+    BY_STEP = auto()
+    """A search for the step of the format's stepped encoder."""
+    BY_RANK = auto()
+    """The picture at a rank that is named or searched for."""
+    EACH_SERIES = auto()
+    """A plan for each series, and then one file of all."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    order: Order
+    route: Route
+    goal: Goal
+    source: Dataset
+    """What was asked for, with all that its file held."""
+    reference: Dataset
+    """What the file is to hold, and is measured against. On most routes it is a `Picture`."""
+    subject: Picture | None = None
+    """What is decomposed if a rank is cut. It is a stack if only `frame` of it is to be written."""
+    frame: int | None = None
+    conformer: Conformer | None = None
+    """Makes the reference of the subject, or of its frame."""
+    source_file: SourceFile | None = None
+    """If it may be kept as it is coded."""
+    must_meet_goal: bool = True
+    was_turned: bool = False
+
+    @property
+    def picture(self) -> Picture:
+        assert isinstance(self.reference, Picture)
+        return self.reference
+
+
+def make_plan(opened: Dataset, order: Order) -> Plan:
+    format, target = order.format, _as_it_applies(order.target, opened, order.format)
+    order = replace(order, target=target)
+    # The rank of a stack is the whole stack's, whichever frame is then written.
+    frame = (
+        target.frame if target.method in METHODS and METHODS[target.method].spans_frames else None
+    )
+    if frame is not None and format.encoders.factors:
+        raise ArgumentError(f"The factors of {target.method} are those of all the frames, not one.")
+    chosen = select(opened, target.frame if frame is None else None, target.frame_axis)
+    if frame is None:
+        chosen = _with_frames_it_holds(chosen, format)
+        if direct := _direct_plan(chosen, order):
+            return direct
+    if chosen.others and frame is None:
+        source_file = SourceFile.of(chosen, format, target.metadata)
+        may_be_kept = target.size and not (target.cuts_rank or target.resize)
+        is_kept = may_be_kept and source_file and source_file.within(target.size or 0)
+        route = Route.AS_CODED if is_kept else Route.EACH_SERIES
+        return Plan(order, route, Goal(size=target.size), chosen, chosen, source_file=source_file)
+    source = develop(chosen)
+    subject = at_level(source, target.metadata).changed(others=())
+    subject = fitted(subject, target.resize) if target.resize else subject
+    picture = subject
+    if frame is not None:
+        source, picture = develop(frame_of_file(source, frame)), subject.frame(frame)
+    conformer = _conformer(order)
+    source_file = _source_file(source, order, conformer) if _fits(source, target.resize) else None
+    if conformer.keeps_values and source_file and source_file.within(math.inf):
+        return Plan(order, Route.AS_CODED, Goal(), source, source, source_file=source_file)
+    if conformer.keeps_values and source.stored and not holds_plain_colors(source.stored):
+        raise conformer.refusal(", ".join(source.conversions))
+    reference = conformer.conform(picture)
+    route, goal = _route_and_goal(order, reference, source_file)
+    if route in (Route.AT_QUALITY, Route.BY_RANK) or target.cuts_rank:
+        source_file = None
+    return Plan(
+        order,
+        route,
+        goal,
+        source,
+        reference,
+        subject=subject,
+        frame=frame,
+        conformer=conformer,
+        source_file=source_file,
+        was_turned=chosen.meaning.orientation != 1,
+        must_meet_goal=not (target.is_empty or target.uncut),
+    )
+
+
+def _as_it_applies(target: Target, dataset: Dataset, format: Format) -> Target:
+    """Without what has no say over this data in this format."""
+    if target.look is not None and stays_a_measurement(dataset, format):
+        if not target.is_lenient:
+            raise ArgumentError(
+                f"look does not apply to a measurement in {format.name}. "
+                "Give a max_error, a psnr or a size, or choose an 8-bit format."
+            )
+        target = replace(target, look=None)
+    if target.max_error and not format.encoders.within:  # Every value is within any bound.
+        target = replace(target, max_error=0)
+    if target.uncut and format.encoders.factors:
+        target = replace(target, uncut=False, rank=sys.maxsize, is_lenient=True)
+    if target.usual and not target.method and _searches_the_rank(target, format):
+        target = replace(target, method=target.usual[0], color=target.usual[1])
+    if target.max_error is not None or target.is_empty:
+        target = replace(target, method=None, color=None)
+    return target
+
+
+def _searches_the_rank(target: Target, format: Format) -> bool:
+    """Whether the format has nothing but the rank to reach the target with."""
+    encoders = format.encoders
+    has_a_setting = not all(mode.is_lossless for mode in encoders.psnr_modes or encoders.modes)
+    return bool(encoders.factors or (target.psnr and not (has_a_setting or encoders.stepped)))
+
+
+def _wants_every_value(order: Order) -> bool:
+    target = order.target
+    if order.format.has_quality:
+        return target.max_error == 0
+    return target.max_error == 0 or target.is_empty or target.uncut
+
+
+def _with_frames_it_holds(dataset: Dataset, format: Format) -> Dataset:
+    count = dataset.frames_in_all_series
+    holds_them = format.encoders.join if dataset.others else format.capacity.frames
+    if count == 1 or holds_them:
+        return dataset
+    own_format = dataset.origin and named(dataset.origin.format)
+    if format.capacity.frames:
+        pictures = list(map(develop, dataset.series))
+        if all(are_alike(pictures[0], other) for other in pictures):
+            return joined(pictures).converted(f"{len(pictures)} series made one stack")
+    if own_format and own_format.has_primary:
+        primary = frame_of_file(dataset, 0)
+        return primary.changed(notes=(*primary.notes, f"only the first of its {count} pictures"))
+    reason = "they differ in size or kind" if dataset.others else f"{format.name} holds only one"
+    able = (f for f in WRITABLE if (f.encoders.join if dataset.others else f.capacity.frames))
+    raise ArgumentError(
+        f"It has {count:,} frames, and {reason}. Name one, from 0, with frame (--frame), "
+        f"or choose {', '.join(each.extensions[0] for each in able)}."
+    )
+
+
+def _direct_plan(dataset: Dataset, order: Order) -> Plan | None:
+    """A plan that needs no picture, and so may never hold all of a stack."""
+    format, target = order.format, order.target
+    stored = dataset
+    if isinstance(dataset, Picture) and dataset.stored:
+        stored = dataset.stored.changed(origin=dataset.origin)
+    every = stored.series
+    if not all(_fits(each, target.resize) for each in every):
+        return None
+    if target.max_error:
+        has_transparency = any(
+            not each.is_measurement and each.opacity is not None for each in every
+        )
+        if has_transparency or any(map(needs_developing, every)):
+            return None
+        route = Route.WITHIN_BOUND
+    elif _wants_every_value(order) and all(_can_store(each, order) for each in every):
+        route = Route.AS_STORED
+    else:
+        return None
+    first, *others = (at_level(each, target.metadata).upright() for each in every)
+    reference = first.changed(others=tuple(others))
+    check_sides(reference, format)
+    source_file = SourceFile.of(stored, format, target.metadata)
+    was_turned = stored.meaning.orientation != 1
+    return Plan(
+        order, route, Goal(), stored, reference, source_file=source_file, was_turned=was_turned
+    )
+
+
+def _fits(dataset: Dataset, box: int | Box | None) -> bool:
+    if box is None:
+        return True
+    width, height = (box, box) if isinstance(box, int) else box
+    if dataset.meaning.orientation > 4:
+        width, height = height, width
+    return dataset.width <= width and dataset.height <= height
+
+
+def _can_store(dataset: Dataset, order: Order) -> bool:
+    format, is_exact = order.format, order.target.max_error == 0
+    if format.encoders.as_stored is None:
+        return False
+    if dataset.opacity is not None and dataset.opacity.dtype != dataset.values.dtype:
+        return format.capacity.alpha == "own type"
+    if format.capacity.any_numbers:
+        return is_exact or format.encoders.can_store(dataset)
+    if not format.encoders.can_store(dataset):
+        return False
+    table = dataset.meaning.table
+    return is_exact or table is None or table.is_opaque or not hides_something(develop(dataset))
+
+
+def _conformer(order: Order) -> Conformer:
+    format, target = order.format, order.target
+    is_exact = target.max_error == 0
+    # A stepped encoder is lossy, unless every value is wanted.
+    is_always_lossless = format.capacity.any_numbers and not format.encoders.stepped
+    keeps_hidden = (
+        is_exact
+        or is_always_lossless
+        or (format.capacity.any_numbers and _wants_every_value(order))
+    )
+    return Conformer(format, target.levels, keeps_hidden=keeps_hidden, keeps_values=is_exact)
+
+
+def _source_file(picture: Picture, order: Order, conformer: Conformer) -> SourceFile | None:
+    source_file = SourceFile.of(picture, order.format, order.target.metadata)
+    if source_file is None or conformer.keeps_hidden:
+        return source_file
+    # Under the transparency of imgsvd's own lossy files there is only a smooth filling.
+    is_own = source_file.stamp or picture.loss
+    return source_file if is_own or not hides_something(picture) else None
+
+
+def _route_and_goal(
+    order: Order, picture: Picture, source_file: SourceFile | None
+) -> tuple[Route, Goal]:
+    format, target, encoders = order.format, order.target, order.format.encoders
+    if target.max_error:
+        return Route.WITHIN_BOUND, Goal()
+    if _wants_every_value(order):
+        if encoders.lossless_modes(picture):
+            return Route.LOSSLESS, Goal()
+        if source_file and source_file.within(math.inf):
+            return Route.AS_CODED, Goal()
+        if target.max_error == 0:
+            raise Conformer(format).refusal("a lossy coding")
+        return Route.BY_MODES, Goal(LOOK, BEST_EFFORT_LOOK)
+    is_by_look = format.is_for_looking and not picture.is_measurement
+    if target.look is not None:
+        goal = Goal(LOOK, target.look)
+    elif target.is_empty:
+        goal = Goal(LOOK, DEFAULT_LOOK)
+    else:
+        goal = Goal(LOOK if target.size and is_by_look else PSNR, target.psnr, target.size)
+    if encoders.stepped:
+        return Route.BY_STEP, goal
+    if target.cuts_rank or _searches_the_rank(target, format):
+        return Route.BY_RANK, goal
+    if target.quality or target.uncut:
+        return Route.AT_QUALITY, goal
+    if not is_by_look:
+        return Route.LOSSLESS, goal
+    return (Route.TO_FIT if target.size else Route.BY_MODES), goal
