@@ -7,22 +7,28 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from imgsvd.export.isvd import IsvdSearch
 from PIL import Image
 
 from imgsvd.base.progress import Cancelled, OpenEnded, unwatched
-from imgsvd.codec import decode, read_header
 from imgsvd.data.metadata.directories import text_entry
 from imgsvd.data.metadata.exif import ARTIST, Tags
 from imgsvd.data.picture import Picture
 from imgsvd.decomposition.stills import decompose_picture
 from imgsvd.errors import ArgumentError, TargetError
 from imgsvd.export.pipeline import prepare
+from imgsvd.export.steps import StepSearch
 from imgsvd.export.target import Target
 from imgsvd.formats import ISVD
+from imgsvd.formats.bytesource import ByteSource
+from imgsvd.formats.isvd.header import series_of
+from imgsvd.formats.reading import read
 from imgsvd.measure.metrics import psnr
 
 METHODS = ["svd", "pca", "patch"]
+
+
+def read_header(data):
+    return series_of(ByteSource(data))[0].header
 
 
 def encode_target(picture, progress=unwatched, decomposition=None, **options):
@@ -38,7 +44,7 @@ def encode_rank(shown, rank, **options):
 
 def measured(picture, encoded):
     """The PSNR of the file, which must be the one reported."""
-    pixels = decode(encoded.data).pixels
+    pixels = read(encoded.data).pixels
     assert pixels.dtype == picture.pixels.dtype
     assert np.array_equal(pixels, encoded.pixels)
     assert psnr(picture, pixels) == encoded.psnr
@@ -74,7 +80,7 @@ def test_a_size_too_small_names_one_that_works(photo):
 @pytest.mark.parametrize("target", [{"psnr": math.inf}, {"psnr": 400}, {"size": 10**7}])
 def test_the_most_that_can_be_asked_is_exact(photo, target):
     pixels = photo(40, 50)
-    assert np.array_equal(decode(encode_target(Picture(pixels), **target).data).pixels, pixels)
+    assert np.array_equal(read(encode_target(Picture(pixels), **target).data).pixels, pixels)
 
 
 @pytest.mark.parametrize(
@@ -95,35 +101,12 @@ def test_patches_beat_jpeg(photo):
     assert len(encoded.data) < 0.7 * len(file.getvalue())
 
 
-def test_a_picture_of_low_rank_is_stored_as_factors():
-    random = np.random.default_rng(0)
-    down, across = random.random((3, 200)), random.random((3, 3, 300))
-    picture = Picture((80 * np.einsum("ky,kcx->yxc", down, across)).astype(np.uint8))
-    encoded = encode_target(picture, psnr=40)
-    assert encoded.method == "svd"
-    assert 3 * len(encoded.data) < len(encode_target(picture, psnr=40, method="patch").data)
-
-
 def test_text_is_stored_exactly_when_that_is_smaller():
     random = np.random.default_rng(0)
     letters = (random.random((12, 9, 7)) < 0.4).astype(np.uint8) * 255
     page = letters[random.integers(12, size=(15, 30))].swapaxes(1, 2).reshape(135, 210)
     encoded = encode_target(Picture(page), psnr=35)
     assert (encoded.method, encoded.psnr) == ("exact", math.inf)
-
-
-@pytest.mark.parametrize("tint", [1.0, np.array([1.0, 0.8, 0.3])])
-def test_smooth_edged_text_is_reduced_to_a_palette(tint):
-    random = np.random.default_rng(0)
-    letters = random.random((30, 9, 7)) * (random.random((30, 9, 7)) < 0.2) * 250
-    page = letters[random.integers(30, size=(10, 20))].swapaxes(1, 2).reshape(90, 140)
-    page[page > 0] += random.integers(0, 3, (page > 0).sum())
-    picture = Picture(np.multiply.outer(page, tint).astype(np.uint8))
-    encoded = encode_target(picture, psnr=35)
-    assert encoded.method == "palette"
-    assert measured(picture, encoded) >= 35
-    size = len(encoded.data)
-    assert 0.95 * size <= len(encode_target(picture, size=size).data) <= size
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -137,7 +120,7 @@ def test_a_rank_is_saved_as_shown(photo, method, color, rank):
     assert abs(measured(picture, encoded) - psnr(picture, shown)) <= 0.3
     assert psnr(Picture(shown), encoded.pixels) > encoded.psnr + 6
     header = read_header(encoded.data)
-    assert (header.method, header.color, header.rank) == (method, color, rank)
+    assert (header.method, header.color, header.loss.rank) == (method, color, rank)
     assert header.coding == ("patches" if method == "patch" else "factors")
 
 
@@ -145,7 +128,7 @@ def test_a_rank_is_saved_as_shown(photo, method, color, rank):
 def test_full_rank_keeps_every_pixel(photo, method):
     decomposition = decompose_picture(Picture(photo(20, 30)), method)
     encoded = encode_rank(decomposition, decomposition.max_rank)
-    assert np.array_equal(decode(encoded.data).pixels, decomposition.picture.pixels)
+    assert np.array_equal(read(encoded.data).pixels, decomposition.picture.pixels)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -198,7 +181,7 @@ def test_any_type_and_magnitude(scene, dtype, low, span, method):
     assert 38 <= measured(picture, encoded) < 38.3
     assert len(encoded.data) < 2500
     exact = encode_target(picture, psnr=math.inf)
-    assert np.array_equal(decode(exact.data).pixels, picture.pixels)
+    assert np.array_equal(read(exact.data).pixels, picture.pixels)
 
 
 @pytest.mark.parametrize("scale", [1e300, 1e-300])
@@ -214,7 +197,7 @@ def test_the_whole_range_of_int64():
 
 def test_a_long_sliver_is_not_padded_to_patches(photo):
     encoded = encode_target(Picture(photo(2, 40_000)), psnr=30)
-    assert encoded.method == "svd"
+    assert read_header(encoded.data).coding == "chunks"
     assert encoded.psnr >= 30
 
 
@@ -235,8 +218,8 @@ def test_alpha_and_metadata_are_kept(photo, dtype):
         (300.0, 72.5),
     )
     encoded = encode_target(picture, psnr=35)
-    back = decode(encoded.data)
-    assert read_header(encoded.data).has_alpha
+    back = read(encoded.data)
+    assert read_header(encoded.data).opacity
     assert back.alpha.dtype == dtype
     assert np.array_equal(back.alpha, alpha)
     assert (back.icc, back.exif, back.dpi) == (picture.icc, picture.exif, picture.dpi)
@@ -251,9 +234,9 @@ def test_a_picture_of_several_bands(photo):
 
 @pytest.mark.parametrize("method", ["svd", "cosine"])
 def test_the_rate_curve_rises(photo, method):
-    trials = IsvdSearch(Picture(photo()), None, OpenEnded()).curve(
-        method, [0.9, 0.5, 0.28, 0.16, 0.09, 0.05]
-    )
+    search = StepSearch(Picture(photo()), ISVD, None, OpenEnded())
+    encoder = search.encoder(search.request(method, None))
+    trials = [search.attempt(encoder, step) for step in (0.45, 0.25, 0.14, 0.08, 0.045, 0.025)]
     sizes, qualities = zip(*((len(each.data), each.score()) for each in trials), strict=True)
     assert len(sizes) == 6
     assert (np.diff(sizes) > 0).all()
@@ -275,6 +258,6 @@ def test_progress_rises_and_can_cancel(photo, method):
         encode_target(picture, psnr=35, method=method, progress=cancel)
 
 
-def test_importing_the_codec_loads_no_heavy_library():
-    code = "import sys, imgsvd.codec; print({'scipy', 'PIL', 'PySide6'} & set(sys.modules))"
+def test_importing_the_chunk_coder_loads_no_heavy_library():
+    code = "import sys, imgsvd.codec.chunks; print({'scipy', 'PIL', 'PySide6'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

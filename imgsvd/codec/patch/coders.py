@@ -30,7 +30,6 @@ _REUSE = 0.8
 class Tools:
     is_lapped: bool = True
     is_restored: bool = True
-    zero_bias: float = 0
 
 
 class CosineCoder:
@@ -46,12 +45,8 @@ class CosineCoder:
         samples = AREA * rows * columns * len(matrix)
         require_memory(samples * (3 * limits.working_type.itemsize + 4), "Encoding this picture")
         self._limits = limits
-        self._pixels, self._matrix, self._tools, self._checkpoint = (
-            pixels,
-            matrix,
-            tools,
-            checkpoint,
-        )
+        self._pixels, self._matrix = pixels, matrix
+        self._tools, self._checkpoint = tools, checkpoint
         self._analysed_for = 0.0
         self._layers: list[Spectra] = []
         self._stored: list[StoredBasis] = []
@@ -86,7 +81,7 @@ class CosineCoder:
             self._layers = analyse(
                 self._planes(), step, self._tools.is_lapped, bases, self._checkpoint
             )
-        bands = write_bands(self._layers, step, self._tools.zero_bias, self._checkpoint)
+        bands = write_bands(self._layers, step, self._checkpoint)
         if is_stale and self._tools.is_restored and step >= _FINEST_RESTORED:
             self._fit_restoration(bands, step)
         start = self._limits.to_bytes() + Mixing(step, self._matrix).to_bytes()

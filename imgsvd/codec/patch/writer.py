@@ -32,10 +32,9 @@ class _BandWriter:
     """Quantises one channel of one layer of a band as the scan reaches each number."""
 
     def __init__(
-        self, bits: BitWriter, streams: StreamWriter, spectrum: Array, step: float, bias: float
+        self, bits: BitWriter, streams: StreamWriter, spectrum: Array, step: float
     ) -> None:
         self._bits, self._streams, self._spectrum, self._step = bits, streams, spectrum, step
-        self._bias = bias
 
     def _diagonal(self, diagonal: int) -> Array:
         return self._spectrum[FIRST[diagonal] : FIRST[diagonal + 1]].reshape(-1)
@@ -60,7 +59,7 @@ class _BandWriter:
         return places, chosen
 
     def busy(self, diagonal: int, places: Array, contexts: Array) -> tuple[Array, Array]:
-        numbers = quantise(self._diagonal(diagonal).take(places) / self._step, contexts, self._bias)
+        numbers = quantise(self._diagonal(diagonal).take(places) / self._step, contexts)
         self._streams.put(contexts, numbers)
         return places, numbers
 
@@ -70,7 +69,6 @@ def _write_band(
     band: int,
     rows: list[slice],
     step: float,
-    bias: float,
     checkpoint: Checkpoint,
 ) -> bytes:
     bits, streams = BitWriter(), StreamWriter(CONTEXTS)
@@ -83,7 +81,7 @@ def _write_band(
         for channel, kinds in enumerate(layer.kinds[:, own] if own.stop > own.start else ()):
             checkpoint()
             write_partition(bits, kinds)
-            writer = _BandWriter(bits, streams, layer.bands[band][channel], step, bias)
+            writer = _BandWriter(bits, streams, layer.bands[band][channel], step)
             depth = writer.depth()
             bits.number(depth)
             guides.append(scan(kinds, depth, guides, level, writer))
@@ -108,10 +106,8 @@ def write_settings(is_lapped: bool, weights: list[Array | None], bases: list[Sto
     return block(bits.to_bytes())
 
 
-def write_bands(layers: list[Spectra], step: float, bias: float, checkpoint: Checkpoint) -> bytes:
+def write_bands(layers: list[Spectra], step: float, checkpoint: Checkpoint) -> bytes:
     bands = band_rows(layer_shapes(*(CELL * cells for cells in layers[0].kinds.shape[1:])))
     return b"".join(
-        in_threads(
-            lambda band: _write_band(layers, *band, step, bias, checkpoint), enumerate(bands)
-        )
+        in_threads(lambda band: _write_band(layers, *band, step, checkpoint), enumerate(bands))
     )

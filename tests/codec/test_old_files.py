@@ -1,4 +1,4 @@
-"""Files that were written once and must open for ever, and what happens when they are damaged."""
+"""Files of versions 1 and 2, which must open for ever, and what happens when they are damaged."""
 
 import contextlib
 import os
@@ -12,8 +12,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from imgsvd.codec import MAGIC, decode, read_header
+import imgsvd
+from imgsvd.codec import MAGIC
 from imgsvd.codec.entropy.bits import varint
+from imgsvd.codec.legacy.container import unpack
 from imgsvd.errors import LimitError, ReadError
 from tests.codec import reference
 
@@ -46,7 +48,7 @@ def assert_as_recorded(name, pixels):
 
 @pytest.mark.parametrize("name", [*SMALL, "bands"])
 def test_a_golden_file_decodes_as_it_always_has(name):
-    assert_as_recorded(name, decode(golden(name)).values)
+    assert_as_recorded(name, imgsvd.read(golden(name)).values)
 
 
 @pytest.mark.parametrize("name", [*SMALL[2:], "bands"])
@@ -57,9 +59,9 @@ def test_the_specification_is_enough_to_decode(name):
 @pytest.mark.parametrize(("kernel", "threads"), [("Nehalem", "1"), ("Haswell", "2")])
 def test_the_blas_kernel_does_not_matter(tmp_path, kernel, threads):
     code = (
-        "import sys, pathlib, numpy, imgsvd.codec as codec;"
+        "import sys, pathlib, numpy, imgsvd;"
         "files = pathlib.Path(sys.argv[1]).glob('*.isvd');"
-        "numpy.savez(sys.argv[2], **{f.stem: codec.decode(f.read_bytes()).values for f in files})"
+        "numpy.savez(sys.argv[2], **{f.stem: imgsvd.read(f).values for f in files})"
     )
     settings = os.environ | {"OPENBLAS_CORETYPE": kernel, "OPENBLAS_NUM_THREADS": threads}
     out = tmp_path / "pixels.npz"
@@ -76,7 +78,7 @@ def test_any_truncation_or_changed_byte_is_refused(name):
         changed = data[:place] + bytes([data[place] ^ 1 << place % 8]) + data[place + 1 :]
         for damaged in (data[:place], changed):
             with pytest.raises(ReadError):
-                decode(damaged)
+                imgsvd.read(damaged)
 
 
 @pytest.mark.parametrize("name", SMALL)
@@ -89,18 +91,18 @@ def test_nonsense_under_a_good_checksum_is_refused_or_valid(name):
         filler = [noise, b"\xff" * len(noise), bytes(len(noise)), b""][turn // 2 % 4]
         body[place : place + len(noise)] = filler
         try:
-            picture = decode(sealed(body))
+            picture = imgsvd.read(sealed(body))
         except (ReadError, LimitError):
             refused += 1
         else:
-            assert picture.tall.pixels.shape == read_header(sealed(body)).shape
+            assert picture.tall.pixels.shape == unpack(sealed(body))[0].shape
             assert name == "missing" or np.isfinite(picture.frames).all()
     assert refused > 25
 
 
 def resized(name, width, height):
     data = golden(name)
-    header = read_header(data)
+    header = unpack(data)[0]
     rest = data[len(MAGIC + varint(1) + varint(header.width) + varint(header.height)) : -4]
     return sealed(MAGIC + varint(1) + varint(width) + varint(height) + rest)
 
@@ -113,15 +115,15 @@ def test_a_false_size_allocates_little(name, size):
     with contextlib.ExitStack() as stack:
         stack.callback(tracemalloc.stop)
         with pytest.raises((ReadError, LimitError)):
-            decode(data)
+            imgsvd.read(data)
         assert tracemalloc.get_traced_memory()[1] < 50e6
 
 
 def test_a_picture_past_the_limit_is_refused_by_its_header():
     with pytest.raises(LimitError, match="megapixels"):
-        read_header(resized("patches", 100_000, 100_000))
+        imgsvd.open(resized("patches", 100_000, 100_000))
 
 
 def test_a_newer_version_asks_for_an_upgrade():
     with pytest.raises(ReadError, match="Upgrade"):
-        decode(sealed(MAGIC + b"\3 whatever follows"))
+        imgsvd.read(sealed(MAGIC + b"\4 whatever follows"))
