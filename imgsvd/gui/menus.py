@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
+from imgsvd.decomposition.methods import METHODS
 from imgsvd.gui import theme
 from imgsvd.gui.diagrams.view import DIAGRAMS
 from imgsvd.gui.dialogs.manual import ManualDialog
@@ -73,6 +74,7 @@ class Menus:
         document.watch(
             self._show_state,
             "picture",
+            "asked.method",
             "asked.view",
             "asked.wants_jpeg",
             "decomposition",
@@ -91,13 +93,13 @@ class Menus:
             action.setEnabled(has_picture)
         self.jpeg.setEnabled(has_picture and not (state.spans_frames or state.is_matrix))
         self._colormaps[state.colormap].setChecked(True)
-        self._colormap_menu.setEnabled(state.picture is not None and state.picture.channels == 1)
+        self._colormap_menu.setEnabled(state.takes_a_colormap)
         for action in self._figures:
             action.setEnabled(state.decomposition is not None)
         # Plots are drawn as they stand, so they must be finished.
         self._figures[0].setEnabled(state.is_final and not self._workspace.sizes.tracing.is_busy)
         self._figures[-1].setVisible(state.has_points)
-        self._maps.setVisible(state.spans_frames)
+        self._maps.setVisible(METHODS[asked.method].spans_frames)
 
     def _add(
         self,

@@ -130,7 +130,7 @@ class Workspace(QWidget):
             # While another frame is being decomposed, the last one stays on view.
             original = frame if shown.picture.is_stack else shown.picture
             scene = replace(scene, original=original, frame=state.frame_shown)
-            scene = replace(scene, result=shown, rank=state.drawn_rank, caption=caption)
+            scene = replace(scene, decomposition=shown, rank=state.drawn_rank, caption=caption)
         if (signed := state.asked.signed_channel) is not None:
             scene = replace(scene, signed_channel=min(signed, frame.channels - 1))
         ours, rival = self.sizes.weights

@@ -16,6 +16,7 @@ _SAMPLED_FRAMES, _SAMPLED_PIXELS = 128, 8000
 # Below this share of what it could have, a frame's contrast or a channel's range looks black.
 _DIM = 0.4
 _BRIGHTEST = 0.999
+_NOISE_WEIGHT = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,18 +40,28 @@ def first_view(picture: Picture) -> FirstView:
     for channel in range(channels):
         frames = np.flatnonzero(own == channel)
         frames = frames[:: len(frames) // _SAMPLED_FRAMES + 1]
-        shares = (np.clip(_sample(picture, frames), low, high) - low) / (high - low)
+        shares = (np.clip(_sampled_pairs(picture, frames), low, high) - low) / (high - low)
         top = float(np.quantile(shares, _BRIGHTEST))
         is_dark = top > 0 and float(np.quantile(shares, 0.99)) < _DIM
         levels.append((low, low + top * (high - low)) if is_dark else (low, high))
-        contrasts = np.minimum(shares, top).std(axis=1)
+        contrasts = _contrasts(np.minimum(shares, top))
         if channel == 0 and contrasts[0] < _DIM * contrasts.max():
             frame = int(frames[contrasts.argmax()])
     return FirstView(frame, tuple(levels))
 
 
-def _sample(picture: Picture, frames: Array) -> Array:
-    """Evenly spread values of these frames, a row for each."""
+def _sampled_pairs(picture: Picture, frames: Array) -> Array:
+    """(2, frames, n): evenly spread values of these frames, and their neighbours to the right."""
     every = math.isqrt(picture.height * picture.width // _SAMPLED_PIXELS) + 1
-    values = filled(picture).frames[:, ::every, ::every][frames]
-    return values.reshape(len(frames), -1).astype(np.float64)
+    rows, columns = np.arange(0, picture.height, every), np.arange(0, picture.width, every)
+    neighbours = np.minimum(columns + 1, picture.width - 1)
+    values = filled(picture).frames
+    pairs = np.array([values[np.ix_(frames, rows, each)] for each in (columns, neighbours)], float)
+    return pairs.reshape(2, len(frames), -1)
+
+
+def _contrasts(pairs: Array) -> Array:
+    """Of each frame. Noise counts for little, since neighbours do not share it."""
+    here, beside = pairs - pairs.mean(axis=2, keepdims=True)
+    shared, variance = (here * beside).mean(axis=1), (here * here).mean(axis=1)
+    return np.asarray(np.sqrt(np.maximum(shared, _NOISE_WEIGHT * variance)))

@@ -184,7 +184,7 @@ def result_of(user, dialog):
 
 def test_export_opens_on_a_good_look_and_names_each_formats_size(loaded):
     dialog = export_dialog(loaded)
-    assert dialog.canvas.scene.result is None and "being made" in dialog.canvas.scene.placeholder
+    assert not dialog.canvas.scene.has_result and "being made" in dialog.canvas.scene.placeholder
     report = result_of(loaded, dialog)
     assert report.rank is None and 70 <= report.look < 73
     assert dialog.findChild(QLabel, "look_label").text() == f"Looks good ({int(report.look)})"
@@ -216,11 +216,7 @@ def test_the_last_choice_is_remembered(loaded, tmp_path):
     save(loaded, dialog, tmp_path / "out.webp")
     assert load(tmp_path / "out.webp").shape == (135, 200, 3)
     again = export_dialog(loaded)
-    assert (again.format.name, again.chooser.target.look, again.chooser.target.resize) == (
-        "WebP",
-        80,
-        200,
-    )
+    assert (again.format.name, again.chooser.target.look) == ("WebP", 80)
     again.reject()
 
 

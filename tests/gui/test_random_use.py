@@ -69,7 +69,8 @@ def check_nothing_is_stale(user):
         assert fresh.texts == user.diagrams.sheet.texts
         return
     scene = frame.request.scene
-    assert scene.result is shown and np.array_equal(scene.original.pixels, state.frame.pixels)
+    assert scene.decomposition is shown
+    assert np.array_equal(scene.original.pixels, state.frame.pixels)
     assert (scene.rank, frame.request.view) == (state.rank, state.view)
     assert frame.request.viewport == user.canvas.camera.viewport(shown.layout.patch_side)
 

@@ -4,10 +4,10 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from imgsvd.export import decompositions, isvd, sampler
+from imgsvd.export import decompositions, sampler, steps
 from imgsvd.export import modes as pixel_formats
-from imgsvd.export.comparison import Score
 from imgsvd.gui.panel.plot import Plot
+from imgsvd.measure.measures import LOOK, PSNR
 from tests.pictures import photograph
 
 
@@ -58,7 +58,7 @@ def test_the_keyboard_chooses_psnr_and_the_verdict_follows(loaded):
             loaded.press("Tab")
     assert box.hasFocus() and box.accessibleName()
     QTest.keyClick(box, Qt.Key.Key_P)
-    loaded.wait(lambda: sizes.score is Score.PSNR and sizes.has_all_curves)
+    loaded.wait(lambda: sizes.measure is PSNR and sizes.has_all_curves)
     assert "dB" in tab.verdict.text() and "wins" in tab.verdict.text()
     assert sizes.curves["AVIF"] != by_look["AVIF"]
 
@@ -71,20 +71,11 @@ def test_a_measurement_has_only_psnr(loaded, deep_file):
     assert loaded["score_box"].currentText() == "PSNR" and not loaded["score_box"].isEnabled()
 
 
-@pytest.mark.parametrize(("color", "solves"), [("principal", 0), ("rgb", 1)])
-def test_estimates_are_marked_and_refined_with_one_decomposition(
-    sampled, monkeypatch, color, solves
-):
-    sizes, tab, texts = sampled.window.sizes, size_tab(sampled), []
-    for choice in (("svd", color), ("pca", "rgb")):
-        sampled.document.choose(*choice)
-        sampled.settle()
+def test_estimates_are_marked_and_need_no_decomposition_of_the_whole(sampled, monkeypatch):
     solved = record(monkeypatch, decompositions, "decompose_any")
-    sizes.curves_changed.connect(lambda: texts.append(tab.verdict.text()))
-    open_tab(sampled)
-    sampled.wait(lambda: not sizes.estimates)
-    assert "estimates" in texts[0] and "estimates" not in tab.verdict.text()
-    assert sum(picture.width == 300 for picture, *_ in solved) == solves
+    tab = open_tab(sampled)
+    assert sampled.window.sizes.estimates and "estimates" in tab.verdict.text()
+    assert solved and all(picture.width != 300 for picture, *_ in solved)
 
 
 def test_nothing_is_measured_twice(sampled, monkeypatch):
@@ -92,21 +83,18 @@ def test_nothing_is_measured_twice(sampled, monkeypatch):
     files = record(monkeypatch, pixel_formats, "encode")
     open_tab(sampled)
     leave_tab(sampled)
-    sampled.wait(lambda: not sizes.refining.is_busy)
-    assert sizes.estimates
-    for method, score in (("pca", Score.PSNR), ("svd", Score.LOOK)):
+    for method, score in (("pca", PSNR), ("svd", LOOK)):
         document.choose(method)
         sizes.choose(score)
         sampled.settle()
         open_tab(sampled)
-        sampled.wait(lambda: not sizes.estimates)
     made = [(picture.width, *rest) for picture, *rest in files]
     assert len(made) == len(set(made))
 
-    coded = record(monkeypatch, isvd.IsvdSearch, "__init__")
+    coded = record(monkeypatch, steps.StepSearch, "__init__")
     leave_tab(sampled)
     document.choose("pca")
-    sizes.choose(Score.PSNR)
+    sizes.choose(PSNR)
     open_tab(sampled)
     assert not coded and len(files) == len(made)
 

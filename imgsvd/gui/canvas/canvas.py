@@ -18,7 +18,6 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.gui import theme
 from imgsvd.gui.canvas.camera import Camera
 from imgsvd.gui.canvas.drawing import Frame, Request, Scene
@@ -128,7 +127,7 @@ class Canvas(QWidget):
             self.update()
             self.zoom_changed.emit(self.camera.scale)
         if scene := self.scene:
-            side = scene.result.layout.patch_side if isinstance(scene.result, Decomposition) else 1
+            side = scene.decomposition.layout.patch_side if scene.decomposition else 1
             cell = self.camera.scale / self.devicePixelRatioF() / self.fontMetrics().height()
             viewport = self.camera.viewport(side)
             self.frames.ask(Request(scene, viewport, self.view, cell >= _SMALLEST_CELL))

@@ -28,8 +28,10 @@ class Scene:
 
     original: Picture
     levels: Levels
-    result: Decomposition | Picture | None = None
+    decomposition: Decomposition | None = None
     rank: int = 0
+    decoded: Picture | None = None
+    """What a file holds, in the place of a decomposition."""
     caption: str = ""
     rival: Picture | None = None
     """Takes the original's place in comparisons."""
@@ -42,11 +44,15 @@ class Scene:
     signed_channel: int | None = None
     """The one channel that the error view shows, with its sign."""
 
+    @property
+    def has_result(self) -> bool:
+        return self.decomposition is not None or self.decoded is not None
+
     def result_values(self, rows: slice, columns: slice) -> Array | None:
         """(channels, h, w)."""
-        if isinstance(self.result, Decomposition):
-            return values_at_rank(self.result, self.rank, self.frame, rows, columns)
-        return None if self.result is None else stored_values(self.result, rows, columns)
+        if self.decomposition is not None:
+            return values_at_rank(self.decomposition, self.rank, self.frame, rows, columns)
+        return None if self.decoded is None else stored_values(self.decoded, rows, columns)
 
 
 @dataclass(frozen=True)
@@ -80,19 +86,21 @@ class FrameMaker:
         return _with_numbers(self._images(request))
 
     def _images(self, request: Request) -> Frame:
-        scene, viewport, result = request.scene, request.viewport, request.scene.result
-        if result is None or request.view is View.ORIGINAL:
+        scene, viewport = request.scene, request.viewport
+        if not scene.has_result or request.view is View.ORIGINAL:
             return Frame(request, self._still_image(scene.original, viewport, scene), None)
         before = None
         if request.view.compares:
             before = self._still_image(scene.rival or scene.original, viewport, scene)
-        if isinstance(result, Picture):
-            # A file that could not hold the original's type has its own black and white.
-            is_alike = result.values.dtype == scene.original.values.dtype
-            pixels = self._display(result, viewport).original(
-                scene.levels if is_alike else result.levels
-            )
+        if (decoded := scene.decoded) is not None:
+            # A file whose values were scaled has its own black and white.
+            is_alike = decoded.values.dtype == scene.original.values.dtype
+            keeps_values = is_alike and decoded.is_measurement == scene.original.is_measurement
+            levels = scene.levels if keeps_values else decoded.levels
+            pixels = self._display(decoded, viewport).original(levels)
             return Frame(request, before, to_image(through_map(pixels, scene.colormap)))
+        result = scene.decomposition
+        assert result is not None
         if request.view is View.ERROR:
             # Sampled pixels have errors of the right size at once; `pooled_frame` refines them.
             sampled = viewport.sampled()
@@ -147,8 +155,8 @@ def _with_numbers(frame: Frame) -> Frame:
 
 def pooled_frame(request: Request, progress: Progress) -> Frame:
     """The error view from every full-size pixel."""
-    result = request.scene.result
-    assert isinstance(result, Decomposition)
+    result = request.scene.decomposition
+    assert result is not None
     errors = pooled_errors(
         result, request.scene.rank, request.viewport, progress, request.scene.frame
     )

@@ -29,7 +29,7 @@ class Painting:
         left, right = panes[0], panes[-1]
         # Each holds an image, the pane that places it, the part that shows it and its caption.
         if frame.before is None or not (frame.after or scene.placeholder):
-            caption = scene.caption if frame.after or scene.result is None else "Original"
+            caption = scene.caption if frame.after or not scene.has_result else "Original"
             halves = [(frame.after or frame.before, right, right, caption)]
         else:
             parts = [left, right]

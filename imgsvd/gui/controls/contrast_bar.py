@@ -52,7 +52,7 @@ class ContrastBar(Bar):
         assert picture is not None
         has_levels = picture.is_deep or (picture.is_measurement and not picture.meaning.table)
         self.setVisible(has_levels and not self._document.state.is_matrix)
-        self._colormap.setVisible(picture.channels == 1)
+        self._colormap.setVisible(self._document.state.takes_a_colormap)
         low, high = self._range = self._usual = picture.levels
         digits = 4 - math.floor(math.log10(high - low)) if picture.pixels.dtype.kind == "f" else 0
         for box in self._boxes:

@@ -22,6 +22,7 @@ from imgsvd.gui.canvas.canvas import Canvas
 from imgsvd.gui.canvas.drawing import Scene
 from imgsvd.gui.dialogs.format_chooser import FORMAT_CHOICES, FormatChooser
 from imgsvd.gui.dialogs.target_chooser import TargetChooser
+from imgsvd.gui.numbers import number_text
 from imgsvd.gui.sizing import fit_to_screen, scrolled, tab_in_reading_order
 from imgsvd.gui.state.jobs import Job, Lane
 from imgsvd.gui.state.preferences import Preferences
@@ -60,6 +61,7 @@ class ExportDialog(QDialog):
             (TIFF, ISVD, NPY, PNG) if is_measurement else (JPEG, WEBP, AVIF, PNG)
         )
         self.chooser = TargetChooser(snapshot.target, snapshot.highest_rank)
+        self.chooser.more.setChecked(snapshot.picture.is_measurement)
         count = snapshot.picture.frames_in_all_series
         self.frames = combo_box(
             "Frames",
@@ -168,8 +170,7 @@ class ExportDialog(QDialog):
         self.lane.cancel()
         self._estimating.cancel()
         self.result_file = None
-        self.chooser.set_measurement(stays_a_measurement(self.snapshot.picture, self.format))
-        self.chooser.allow_bound(self.format.encoders.within is not None)
+        self.chooser.offer_look(_has_a_look(self.snapshot.picture, self.format))
         self._clear("Encoding…", f"The {self.format.name} file is being made…")
         self.save_button.setEnabled(True)
         self._pause.start(200)
@@ -252,15 +253,9 @@ class ExportDialog(QDialog):
         if report.source_bytes:
             change = format_change(report.source_bytes, report.bytes)
             self.change.setText(f"{change}, from {format_size(report.source_bytes)}")
-        if report.look is None:
-            self.look.setText(_verdict(report))
-        else:
-            self.look.setText(f"Looks {format_look(report.look)}")
-            self.better.setVisible(
-                report.rank is not None
-                and report.look < LOOKS["fair"]
-                and self.format.is_for_looking
-            )
+        self.look.setText(_verdict(report))
+        is_poor = report.look is not None and report.look < LOOKS["fair"]
+        self.better.setVisible(is_poor and report.rank is not None and self.format.is_for_looking)
         facts = (
             f"{report.width} × {report.height}",
             report.fidelity if report.psnr == math.inf else f"PSNR {report.fidelity}",
@@ -271,14 +266,22 @@ class ExportDialog(QDialog):
         if self.format in self.formats.sizes:
             self.formats.sizes[self.format].setText(format_size(report.bytes))
         caption = f"{report.format}, {format_size(report.bytes)}"
-        self.canvas.set_scene(Scene(self._original, self.snapshot.levels, shown, caption=caption))
+        scene = Scene(self._original, self.snapshot.levels, decoded=shown, caption=caption)
+        self.canvas.set_scene(scene)
         self._estimate_others()
 
 
+def _has_a_look(picture: Picture, format: Format) -> bool:
+    """Whether a quality in words means anything for this picture in this format."""
+    can_lose = format.is_for_looking or format.encoders.stepped or format.encoders.factors
+    return bool(can_lose) and not stays_a_measurement(picture, format)
+
+
 def _verdict(report: Report) -> str:
-    """Of a measurement."""
     if report.exact:
         return "Every value kept"
+    if report.look is not None:
+        return f"Looks {format_look(report.look)}"
     if report.max_error:
-        return f"{report.fidelity}, off by at most {report.max_error:.4g}"
-    return "No loss but what is noted below"
+        return f"Off by at most {number_text(report.max_error)}"
+    return "Changed only as noted below"

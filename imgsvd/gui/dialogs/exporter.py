@@ -22,6 +22,7 @@ from imgsvd.gui.diagrams.view import Diagram, DiagramView, drawing, sheet_font
 from imgsvd.gui.dialogs.export import ExportDialog
 from imgsvd.gui.dialogs.saving import Make, Saver
 from imgsvd.gui.images import through_map, to_image
+from imgsvd.gui.numbers import number_text
 from imgsvd.gui.panel.plot import Plot
 from imgsvd.gui.state.document import Document
 from imgsvd.gui.state.jobs import Job
@@ -77,7 +78,7 @@ class Exporter:
 
         def make(_: Path, progress: Progress) -> tuple[pipeline.Result, str]:
             maps = maps_of(*snapshot.at_rank(progress))
-            return pipeline.prepare(maps, Target(uncut=True).for_format(TIFF), None, progress), ""
+            return pipeline.prepare(maps, Target().for_format(TIFF), None, progress), ""
 
         self._saver.ask_where(snapshot, "maps", {"TIFF": ".tif"}, _with_path(make), None, [".tiff"])
 
@@ -184,7 +185,11 @@ def _summary(result: pipeline.Result) -> str:
     if report.source_bytes:
         change = format_change(report.source_bytes, report.bytes)
         against = f", against the original’s {format_size(report.source_bytes)} ({change})"
-    quality = report.fidelity if report.look is None else f"looks {format_look(report.look)}"
+    quality = report.fidelity
+    if report.look is not None and not report.exact:
+        quality = f"looks {format_look(report.look)}"
+    elif report.max_error:
+        quality += f", off by at most {number_text(report.max_error)}"
     return " ".join([f"{against}; {quality}.", *map(sentence, report.notes)])
 
 

@@ -28,6 +28,16 @@ def _read_file(path: str | os.PathLike[str], on_first: Callable[[Picture], None]
     return load(path, on_first=on_first)
 
 
+def _are_one_source(paths: Sequence[Path]) -> bool:
+    """Whether they are one file, or a header and its values."""
+    if len(paths) != 2:
+        return len(paths) == 1 and not os.path.isdir(paths[0])
+    load_modules()
+    from imgsvd.formats.opening import files_of
+
+    return set(paths) == set(files_of(paths[0]))
+
+
 class Opener(QObject):
     refused = Signal(str)
     batch_changed = Signal()
@@ -51,7 +61,7 @@ class Opener(QObject):
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """One file is shown. Several, or a folder, make a batch."""
-        if len(paths) == 1 and not os.path.isdir(paths[0]):
+        if _are_one_source(paths):
             self.open(paths[0])
             return
         load_modules()
@@ -75,9 +85,11 @@ class Opener(QObject):
 
     def ask_for_files(self) -> None:
         load_modules()
-        from imgsvd.formats import readable_extensions
+        from imgsvd.formats import READABLE, readable_extensions
 
-        patterns = " ".join(f"*{extension}" for extension in readable_extensions())
+        sidecars = [format.sidecar.extension for format in READABLE if format.sidecar]
+        extensions = dict.fromkeys([*readable_extensions(), *sidecars])
+        patterns = " ".join(f"*{extension}" for extension in extensions)
         self._ask("Open", QFileDialog.FileMode.ExistingFiles, f"Images ({patterns});;All files (*)")
 
     def ask_for_folder(self) -> None:

@@ -35,7 +35,7 @@ class TargetChooser(QWidget):
     def __init__(self, shown: Target, highest_rank: int | None) -> None:
         """With no `highest_rank`, it is for a batch."""
         super().__init__()
-        self._shown, self._is_batch, self._is_measurement = shown, highest_rank is None, False
+        self._shown, self._is_batch, self._is_lossless = shown, highest_rank is None, False
         self.by_look = configure(QRadioButton("&Quality"), checked=True)
         self.by_size, self.by_psnr = QRadioButton("F&it in"), QRadioButton("&Reach")
         self.by_rank = QRadioButton("At r&ank" if self._is_batch else "&As shown")
@@ -54,7 +54,8 @@ class TargetChooser(QWidget):
         self.psnr.setToolTip("The smallest file with this peak signal-to-noise ratio.")
         self.by_error = QRadioButton("&Off by at most")
         self.error = configure(
-            QLineEdit("1"), toolTip="In the data’s own units. Only .isvd can promise it."
+            QLineEdit("1"),
+            toolTip="In the data’s own units. .isvd makes use of it; the others keep every value.",
         )
         self.side = configure(combo_box("Side", dict.fromkeys(_SIDES)), editable=True)
         self.side.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -83,9 +84,9 @@ class TargetChooser(QWidget):
             (self.by_look, self._quality),
             (self.by_size, row((self.size_box, 1), self.scope)),
             (self.by_rank, self.rank),
-            (label("Longest side"), self.side),
             (self.by_psnr, self.psnr),
             (self.by_error, self.error),
+            (label("Longest side"), self.side),
             (self._extras[2], self.metadata),
         ]
         grid = QGridLayout()
@@ -129,18 +130,11 @@ class TargetChooser(QWidget):
         for widget in self._extras:
             widget.setVisible(is_open)
 
-    def set_measurement(self, is_measurement: bool) -> None:
-        """A measurement has no look, so the first choice keeps its every value."""
-        self._is_measurement = is_measurement
-        self.by_look.setText("&Lossless" if is_measurement else "&Quality")
-        self._quality.setVisible(not is_measurement)
-        self.more.setChecked(self.more.isChecked() or is_measurement)
-
-    def allow_bound(self, is_allowed: bool) -> None:
-        for widget in (self.by_error, self.error):
-            widget.setEnabled(is_allowed)
-        if self.by_error.isChecked() and not is_allowed:
-            self.by_look.setChecked(True)
+    def offer_look(self, is_offered: bool) -> None:
+        """Where a look has no say, the first choice keeps every value."""
+        self._is_lossless = not is_offered
+        self.by_look.setText("&Quality" if is_offered else "&Lossless")
+        self._quality.setVisible(is_offered)
 
     @property
     def total(self) -> int | None:
@@ -168,7 +162,7 @@ class TargetChooser(QWidget):
                 else replace(self._shown, rank=self.rank.value())
             )
             return replace(shown, resize=target.resize, metadata=target.metadata, is_lenient=True)
-        if self._is_measurement:
+        if self._is_lossless:
             return replace(target, uncut=True)
         return replace(target, look=LOOKS[self._word.text()], is_lenient=self._is_batch)
 

@@ -201,7 +201,7 @@ class Document(QObject):
         if choice in self._cache:
             self._finish(choice, self._cache[choice])
             return
-        method, limit = METHODS[choice[0]], state.rank_limit(state.asked)
+        method, limit = METHODS[choice[0]], state.highest_asked_rank
         how = method.name, state.asked.axes
 
         def solve_exactly(lane: Lane, title: str) -> None:

@@ -39,20 +39,17 @@ class Snapshot:
         assert picture is not None and frame is not None
         if state.asked.color == GREY and picture.channels > 1:  # It was chosen just now.
             frame = (picture := in_grey(picture)).shown_frame(state.asked.frame)
-        highest, levels = state.rank_limit(state.asked), state.asked.levels
-        is_chosen = (state.asked.rank, state.asked.energy) != (None, None)
-        subject = picture if state.choice[2] is None else frame
         return cls(
-            picture,
-            state.name,
-            levels,
-            state.target,
-            highest,
-            document.exact,
-            is_chosen,
-            state.asked.frame,
-            subject,
-            state.colormap,
+            picture=picture,
+            name=state.name,
+            levels=state.asked.levels,
+            target=state.target,
+            highest_rank=state.highest_asked_rank,
+            exact=document.exact,
+            has_chosen_rank=(state.asked.rank, state.asked.energy) != (None, None),
+            frame=state.asked.frame,
+            subject=picture if state.choice[2] is None else frame,
+            colormap=state.colormap,
         )
 
     def _known(self, progress: Progress, waits: bool = True) -> Decomposition | None:

@@ -134,8 +134,16 @@ class State:
         return self.asked.channel if shown and self.asked.channel < len(shown.channels) else 0
 
     @property
+    def takes_a_colormap(self) -> bool:
+        """Only grey data does that has no colour table of its own."""
+        picture = self.picture
+        if picture is None or picture.channels > 1:
+            return False
+        return not any(channel.table for channel in picture.meaning.channels)
+
+    @property
     def colormap(self) -> str | None:
-        return self.asked.colormap if self.picture and self.picture.channels == 1 else None
+        return self.asked.colormap if self.takes_a_colormap else None
 
     @lazy
     def ready_rank(self) -> int:
@@ -162,17 +170,22 @@ class State:
     @lazy
     def highest_rank(self) -> int:
         """The end of the slider, which a preview does not reach."""
-        return self.rank_limit(self.decomposition or self.asked)
+        shown = self.decomposition
+        return self._rank_limit(shown.method, shown.color) if shown else self.highest_asked_rank
 
-    def rank_limit(self, choice: Decomposition | Asked) -> int:
+    @property
+    def highest_asked_rank(self) -> int:
+        """The end of the slider once the method and colour asked for have arrived."""
+        return self._rank_limit(self.asked.method, self.asked.axes)
+
+    def _rank_limit(self, method: str, color: str) -> int:
         """The exact solve is cubic in the shorter side, so a huge picture gets its leading part."""
         if (picture := self.picture) is None:
             return 1
-        full = METHODS[choice.method].layout.full_rank(picture)
+        full = METHODS[method].layout.full_rank(picture)
         if picture.height * picture.width <= _LARGE_PICTURE:
             return full
-        axes = choice.axes if isinstance(choice, Asked) else choice.color
-        channels = picture.channels if axes == "principal" else 1
+        channels = picture.channels if color == "principal" else 1
         return min(full, _LARGE_PICTURE_RANK // channels)
 
     @lazy
@@ -198,5 +211,5 @@ class State:
         if self.is_final:
             rank = self.rank
         elif self.picture and (energy := asked.energy) is None:
-            rank = self._rank_up_to(self.rank_limit(asked))
+            rank = self._rank_up_to(self.highest_asked_rank)
         return Target(rank=rank, energy=energy, method=asked.method, color=asked.axes)
