@@ -1,4 +1,7 @@
-"""Every example in the manual runs, and every link in it leads somewhere."""
+"""Every example in the manual runs, and every link in it leads somewhere.
+
+An example that needs a library which the tests lack is fenced as `py`, and is only compiled.
+"""
 
 import re
 import shlex
@@ -6,7 +9,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 ROOT = Path(__file__).parent.parent
@@ -27,6 +32,8 @@ def run(photo, tmp_path, monkeypatch):
     (tmp_path / "photos").mkdir()
     for name in ("photo.jpg", "photos/a.jpg", "photos/b.png"):
         Image.fromarray(photo).save(tmp_path / name)
+    cube = np.stack([photo[:48, :64, 1] * np.uint16(gain) for gain in range(1, 7)])
+    tifffile.imwrite(tmp_path / "cube.tif", cube)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
 
     def run(*arguments):
@@ -42,13 +49,26 @@ def test_python_examples_run(page, run):
     run("-c", "\n".join(blocks(page, "python")))
 
 
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "py")], ids=lambda p: p.name)
+def test_examples_for_other_libraries_compile(page):
+    for block in blocks(page, "py"):
+        compile(block, page.name, "exec")
+
+
+def test_architecture_names_real_modules():
+    text = (ROOT / "docs/architecture.md").read_text()
+    modules = [path.as_posix() for path in ROOT.glob("imgsvd/**/*.py")]
+    for name in re.findall(r"`([\w/]+\.py)`", text):
+        assert (ROOT / name).exists() or any(each.endswith(f"/{name}") for each in modules), name
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda p: p.name)
 def test_commands_run(page, run):
     for words in commands(page):
         run("-m", *words)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
         target = page.parent / name if name else page
