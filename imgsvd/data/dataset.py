@@ -3,7 +3,7 @@
 import builtins
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 from typing import Any, Self
@@ -95,7 +95,7 @@ class Dataset:
         return f"<{type(self).__name__} of {self.values.dtype}, {self.values.shape} as {self.axes}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def changed(self, **changes: Any) -> Self:
         """A copy with these fields replaced. Nothing that was computed is carried over."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_SAMPLE = 200_000
+_GLANCE, _SAMPLE = 4096, 200_000
 _MOST_OUTLIERS = 0.02
 # As multiples of the range of everything nearer: the gap that outliers lie beyond, and how far
 # the farthest must be. A long tail has no such gap until its last few values, which are not far.
@@ -20,6 +20,13 @@ def is_usual_marker(value: float) -> bool:
 def without_outliers(values: NDArray[Any], low: float, high: float) -> tuple[float, float]:
     """`values` is flat and finite, and runs from `low` to `high`."""
     random = np.random.default_rng(0)
+    # A glance is enough to tell that most data has none.
+    if len(values) > _GLANCE and not (is_usual_marker(low) or is_usual_marker(high)):
+        glance = np.sort(values[random.integers(len(values), size=_GLANCE)])
+        cut = int(_MOST_OUTLIERS * _GLANCE)
+        start, end = float(glance[cut]), float(glance[-1 - cut])
+        if max(start - low, high - end) < _FAR / 2 * (end - start):
+            return low, high
     sample = (
         values if len(values) <= _SAMPLE else values[random.integers(len(values), size=_SAMPLE)]
     )

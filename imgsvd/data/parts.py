@@ -11,10 +11,13 @@ import numpy as np
 
 from imgsvd.base.arrays import Array
 from imgsvd.base.parallel import strips
+from imgsvd.base.progress import Progress
 
 Region: TypeAlias = tuple[slice, ...]
 """A slice for each axis, with no step."""
 Shape: TypeAlias = tuple[int, ...]
+
+_WATCHED_BYTES = 1 << 26
 
 
 class Parts(ABC):
@@ -105,6 +108,26 @@ class AllAtOnce(Parts):
             if self._decoded is None:
                 self._decoded = _as_declared(self._decode(), self.shape, self.dtype)
         return self._decoded[region]
+
+
+def watched(values: Values, progress: Progress) -> Values:
+    """The same values, which tell their progress when they are read whole."""
+    if not isinstance(values, Parts):
+        return values
+
+    def read(region: Region) -> Array:
+        # Only the first axis is cut, and only between pieces, so that none is decoded twice.
+        piece = math.prod(values.shape[1:]) * values.dtype.itemsize * values.grain[0]
+        regions = list(slabs(values, max(_WATCHED_BYTES, piece)))
+        if shape_of(region) != values.shape or len(regions) < 2:
+            return values[region]
+        result = np.empty(values.shape, values.dtype)
+        for index, slab in enumerate(regions):
+            progress(index / len(regions))
+            result[slab] = values[slab]
+        return result
+
+    return Computed(values.shape, values.dtype, read, values.grain)
 
 
 def in_pages(

@@ -15,6 +15,13 @@ Data = TypeVar("Data", bound=Dataset)
 
 def at_level(dataset: Data, level: str) -> Data:
     """The dataset with just what is to be written. A writer passes on all that it is given."""
+    if level == "safe" and not dataset.others:
+        # A name that tells no series apart is free text, and often a path.
+        dataset = dataset.changed(meaning=replace(dataset.meaning, name=""))
+    return _at_level(dataset, level)
+
+
+def _at_level(dataset: Data, level: str) -> Data:
     meaning, metadata = dataset.meaning, dataset.metadata
     if level == "all":
         writable = tuple(each for each in metadata.attachments if each.slot)
@@ -26,7 +33,7 @@ def at_level(dataset: Data, level: str) -> Data:
         meaning = replace(meaning, labels=labels)
     else:
         metadata, meaning = Metadata(Tags()), _what_values_need(meaning)
-    others = tuple(at_level(other, level) for other in dataset.others)
+    others = tuple(_at_level(other, level) for other in dataset.others)
     return dataset.changed(meaning=meaning, metadata=metadata, others=others)
 
 

@@ -30,6 +30,8 @@ class Task:
     destination: Path
     if_alpha: Path | None = None
     """Takes the destination's place if the picture turns out to have alpha or frames."""
+    if_measurement: Path | None = None
+    """Takes it if the data turns out to be for its numbers."""
     refusal: str | None = None
     if_too_large: Path | None = None
     """A JPEG that takes its place if an opaque picture would have to shrink to fit."""
@@ -41,7 +43,9 @@ class Task:
         table = dataset.meaning.table
         has_alpha = dataset.opacity is not None or not (table is None or table.is_opaque)
         destination = self.destination
-        if self.if_alpha and (has_alpha or dataset.is_stack):
+        if self.if_measurement and dataset.is_measurement:
+            destination = self.if_measurement
+        elif self.if_alpha and (has_alpha or dataset.is_stack):
             destination = self.if_alpha
         is_one_picture = dataset.frames_in_all_series == 1 and not dataset.is_measurement
         may_be_jpeg = self.if_too_large and is_one_picture
@@ -83,7 +87,8 @@ def _walk(folder: Path, output: Path | None) -> Iterator[Input]:
 def name_results(inputs: Sequence[Input], output: Path, format: Format | None) -> list[Task]:
     """Name each input's result, so that none replaces an input or another result.
 
-    With no `format` a file keeps its own. If that cannot be written it becomes JPEG or PNG.
+    With no `format` a file keeps its own. If that cannot be written it becomes JPEG or PNG,
+    or TIFF if it is a measurement.
     """
     extensions = {each: _extensions(each.path, format) for each in inputs}
     sources = {_identity(each.path) for each in inputs} - {None}
@@ -118,8 +123,10 @@ def name_results(inputs: Sequence[Input], output: Path, format: Format | None) -
         refusal = (
             f"{each.path}: {clash} is an input, which is never replaced. Choose another folder."
         )
-        if_alpha = paths[1] if len(paths) > 1 else None
-        tasks[each] = Task(each.path, paths[0], if_alpha, refusal if clash else None)
+        destination, if_alpha, if_measurement = paths if paths[1:] else (paths[0], None, None)
+        tasks[each] = Task(
+            each.path, destination, if_alpha, if_measurement, refusal if clash else None
+        )
     for each, task in tasks.items():
         if (
             not format
@@ -138,7 +145,7 @@ def _extensions(path: Path, format: Format | None) -> list[str]:
         return []
     format = format or (own if own.is_writable else None)
     if format is None:
-        return [JPEG.extensions[0], PNG.extensions[0]]
+        return [each.extensions[0] for each in (JPEG, PNG, TIFF)]
     return [path.suffix if path.suffix.lower() in format.extensions else format.extensions[0]]
 
 

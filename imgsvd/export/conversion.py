@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from imgsvd.base.arrays import full_scale
+from imgsvd.base.arrays import Array, full_scale
 from imgsvd.data.color import profiles
 from imgsvd.data.dataset import Dataset, Kind
 from imgsvd.data.developing import looked_up
@@ -75,52 +75,42 @@ class Conformer:
 
     def _in_its_depth(self, picture: Picture) -> Picture:
         """In unsigned integers that the format has, and transparent where values are missing."""
-        capacity, whole = self.format.capacity, picture.whole or picture
+        to, dtype = self._type_for(picture), picture.values.dtype
         stays = stays_a_measurement(picture, self.format)
-        levels, to = (
-            self.levels or picture.levels,
-            np.uint8 if capacity.max_bits == 8 else np.uint16,
-        )
-        dtype = picture.values.dtype
-        is_deep_picture = capacity.deep_pictures and not (
-            picture.is_stack or picture.is_measurement
-        )
-        if dtype == np.uint8 or is_deep_picture:
-            to = dtype.type
+        highest = full_scale(np.dtype(to))
         fits = dtype == to or (
-            stays and dtype.kind == "u" and whole.limits[1] <= full_scale(np.dtype(to))
+            stays and dtype.kind == "u" and (picture.whole or picture).limits[1] <= highest
         )
         if fits and not picture.is_measurement:
             return picture
-        result, alphas = picture, shown_alphas(picture)
+        result, levels = picture, (0.0, highest)
         if picture.missing is not None:
             result = result.converted("missing values made transparent")
-        if fits and (dtype == to or picture.holes is None):
-            frames = picture.frames.astype(to, copy=False)
-        elif fits:
-            frames = filled(picture).frames.astype(to)
+        if fits:
+            frames = (picture if dtype == to else filled(picture)).frames.astype(to, copy=False)
         else:
+            low, high = levels = self.levels or picture.levels
             source = filled(picture) if picture.is_measurement else picture
             frames = scaled(source.tall.pixels, to, levels).reshape(picture.frames.shape)
-            bits = 8 * frames.itemsize
-            result = self._losing(
-                result, f"values from {levels[0]:g} to {levels[1]:g} scaled to {bits} bits"
-            )
-        meaning = replace(picture.meaning, no_data=None)
-        if not stays:
-            ramp = None if self.keeps_values else ramp_of(picture, (0, 255) if fits else levels)
-            if ramp is not None:
-                frames = looked_up(ramp, frames)
-                result = result.converted(
-                    "colour table applied" if meaning.table else "min-is-white inverted"
-                )
-                meaning = meaning.with_coloring(icc=None)
-            meaning = meaning.without_tables().with_coloring(is_inverted=False)
-        kind = picture.kind if stays else Kind.PICTURE
-        whole_too = picture.whole if fits else None
-        return result.with_frames(
-            frames, alphas=alphas, masks=None, meaning=meaning, kind=kind, whole=whole_too
+            scaling = f"values from {low:g} to {high:g} scaled to {8 * frames.itemsize} bits"
+            result = self._losing(result, scaling)
+        result = result.with_frames(
+            frames,
+            alphas=shown_alphas(picture),
+            masks=None,
+            meaning=replace(picture.meaning, no_data=None),
+            whole=picture.whole if fits else None,
         )
+        if stays:
+            return result
+        return _for_looking(result, None if self.keeps_values else ramp_of(picture, levels))
+
+    def _type_for(self, picture: Picture) -> type[np.generic]:
+        capacity, dtype = self.format.capacity, picture.values.dtype
+        may_stay_deep = capacity.deep_pictures and not (picture.is_stack or picture.is_measurement)
+        if dtype == np.uint8 or may_stay_deep:
+            return dtype.type
+        return np.uint8 if capacity.max_bits == 8 else np.uint16
 
     def _with_alpha_in_its_type(self, picture: Picture) -> Picture:
         alphas, dtype = picture.alphas, picture.values.dtype
@@ -181,6 +171,17 @@ class Conformer:
         return picture.changed(
             values=frames, axes="TYXS"[: frames.ndim], opacity=alphas, meaning=meaning
         )
+
+
+def _for_looking(picture: Picture, ramp: Array | None) -> Picture:
+    """As a plain picture, with each of its 256 levels shown as the ramp says."""
+    meaning = picture.meaning.without_tables().with_coloring(is_inverted=False)
+    if ramp is None:
+        return picture.changed(meaning=meaning, kind=Kind.PICTURE)
+    conversion = "colour table applied" if picture.meaning.table else "min-is-white inverted"
+    return picture.converted(conversion).with_frames(
+        looked_up(ramp, picture.frames), meaning=meaning.with_coloring(icc=None), kind=Kind.PICTURE
+    )
 
 
 def _sparser(timing: tuple[int, ...], shortest: int) -> tuple[list[int], list[int]]:

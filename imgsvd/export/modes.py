@@ -15,6 +15,7 @@ from imgsvd.export import sampler
 from imgsvd.export.encoding import encode
 from imgsvd.export.goal import Goal, Trial
 from imgsvd.export.search import Knob, search
+from imgsvd.formats.palettes import looks_drawn
 from imgsvd.formats.reading import decode
 from imgsvd.formats.record import Format, Mode
 from imgsvd.measure.look import look
@@ -138,11 +139,18 @@ class ModeSearch:
         return Goal().best_of(in_threads(partial(self.attempt, polishes=False), modes))
 
     def plain(self, quality: int) -> Trial:
-        """The usual mode, but with full-resolution colour if that is worth its bytes."""
+        """At this quality, or without loss if that is no larger."""
         modes = self.modes(Goal(LOOK))
         if not self.format.has_quality:
             return self.attempt(modes[0], 100, polishes=False)
-        modes = [mode for mode in modes if not mode.is_lossless]
+        lossy = self._at_quality([mode for mode in modes if not mode.is_lossless], quality)
+        rivals = [mode for mode in modes if mode.is_lossless]
+        if rivals and (quality == 100 or looks_drawn(self.picture.tall.pixels)):
+            return Goal().best_of([*map(self.attempt, rivals), lossy])
+        return lossy
+
+    def _at_quality(self, modes: list[Mode], quality: int) -> Trial:
+        """The usual mode, but with full-resolution colour if that is worth its bytes."""
         if len(modes) == 1:
             return self.attempt(modes[0], quality)
         sample = sampler.sample_of(self.picture)

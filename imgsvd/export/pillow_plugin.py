@@ -19,6 +19,7 @@ from imgsvd.export.conversion import Conformer
 from imgsvd.export.pipeline import prepare
 from imgsvd.export.target import Target
 from imgsvd.formats import ISVD
+from imgsvd.formats.animation import as_played
 from imgsvd.formats.opening import open_bytes, opened
 from imgsvd.formats.reading import load
 from imgsvd.formats.record import Capacity
@@ -99,6 +100,8 @@ class _Decoder(ImageFile.PyDecoder):
         info, dataset, frame = self.args
         picture = _picture(dataset, frame)
         metadata = {"icc_profile": picture.icc, "exif": picture.exif, "dpi": picture.dpi}
+        if dataset.meaning.durations:
+            info.update(duration=dataset.meaning.durations[frame], loop=dataset.meaning.plays)
         info.update({key: value for key, value in metadata.items() if value})
         if self.mode in _STORED_TYPES:
             samples = picture.pixels.astype(_STORED_TYPES[self.mode])
@@ -127,8 +130,15 @@ def _save(image: Image.Image, file: IO[bytes], _filename: str | bytes) -> None:
 def _save_all(image: Image.Image, file: IO[bytes], _filename: str | bytes) -> None:
     options = image.encoderinfo
     sources = image, *options.get("append_images", ())
-    pages = [load(frame.copy()) for each in sources for frame in ImageSequence.Iterator(each)]
+    frames = [frame.copy() for each in sources for frame in ImageSequence.Iterator(each)]
+    pages = list(map(load, frames))
     if len({(page.height, page.width, page.pixels.dtype) for page in pages}) > 1:
         raise ArgumentError("The frames differ in size or depth, and so make no stack.")
     picture = joined(pages) if pages[1:] else pages[0]
+    durations = options.get("duration") or [frame.info.get("duration") for frame in frames]
+    if pages[1:] and np.any(durations):
+        lengths = as_played(round(each or 0) for each in np.broadcast_to(durations, len(pages)))
+        plays = options.get("loop", image.info.get("loop", 0))
+        meaning = replace(picture.meaning, durations=lengths, plays=plays)
+        picture = picture.changed(axes=picture.axes.replace("Q", "T"), meaning=meaning)
     file.write(prepare(picture, Target.of(options).for_format(ISVD)).data)

@@ -27,6 +27,7 @@ from imgsvd.export.reuse import are_equal, holds
 from imgsvd.export.routes import Encoded, Means, carry_out
 from imgsvd.export.target import Order
 from imgsvd.formats.bytesource import ByteSource
+from imgsvd.formats.library_logs import quiet_libraries
 from imgsvd.formats.opening import Source, files_of, name_of, opened
 from imgsvd.formats.record import Format
 from imgsvd.measure.figures import Figures
@@ -137,18 +138,27 @@ def prepare(
     encoded = (
         _each_series(plan, means) if plan.route is Route.EACH_SERIES else carry_out(plan, means)
     )
-    format, header, reopened = order.format, None, None
-    if format.sidecar:
-        header = format.sidecar.header(encoded.reference)
-        reopened = format.sidecar.open_pair(header, encoded.content)
-    elif format.open:
-        reopened = format.open(encoded.content)
+    format = order.format
+    header, reopened = _reopened(encoded, format)
     size = len(encoded.content) + len(header or b"")
     if plan.goal.size and size > plan.goal.size:
         raise too_large(format, size, plan.goal.size)
     origin = dataset.origin
     modified = origin.modified if origin and order.target.metadata == "all" else None
-    return Result(report_of(plan, encoded, reopened, size), encoded, reopened, header, modified)
+    report = report_of(plan, encoded, reopened, size)
+    if order.target.method and not plan.order.target.method:
+        unused = f"the method {order.target.method} was not used: it needs a rank, a psnr or a size"
+        report = replace(report, notes=(*report.notes, unused))
+    return Result(report, encoded, reopened, header, modified)
+
+
+def _reopened(encoded: Encoded, format: Format) -> tuple[bytes | None, Dataset | None]:
+    """The header of a format that is two files, and the result as its reader sees it."""
+    with quiet_libraries():
+        if format.sidecar:
+            header = format.sidecar.header(encoded.reference)
+            return header, format.sidecar.open_pair(header, encoded.content)
+        return None, format.open(encoded.content) if format.open else None
 
 
 def _without_stale_parts(dataset: Dataset) -> Dataset:
@@ -181,7 +191,12 @@ def _each_series(plan: Plan, means: Means) -> Encoded:
         own = make_plan(series.changed(origin=None), Order(order.format, target))
         progress = stage(means.progress, index / len(every), (index + 1) / len(every))
         parts.append(carry_out(own, Means(None, io.BytesIO, progress)))
-    first, *others = (part.trial.picture if part.trial else part.reference for part in parts)
+    written = (part.trial.picture if part.trial else part.reference for part in parts)
+    keeps_names = order.target.metadata != "none"
+    first, *others = (
+        each.changed(meaning=replace(each.meaning, name=series.meaning.name * keeps_names))
+        for each, series in zip(written, every, strict=True)
+    )
     decoded = first.changed(others=tuple(others))
     assert order.format.encoders.join is not None
     data = order.format.encoders.join([part.content.whole() for part in parts], decoded)

@@ -5,6 +5,8 @@ import sys
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+import numpy as np
+
 from imgsvd.data.dataset import Dataset
 from imgsvd.data.developing import are_alike, develop, joined, needs_developing
 from imgsvd.data.filling import hides_something
@@ -13,7 +15,7 @@ from imgsvd.data.policy import at_level
 from imgsvd.data.resizing import Box, fitted
 from imgsvd.data.selecting import frame_of_file, select
 from imgsvd.decomposition.methods import METHODS
-from imgsvd.errors import ArgumentError
+from imgsvd.errors import ArgumentError, TargetError
 from imgsvd.export.conversion import Conformer, check_sides, stays_a_measurement
 from imgsvd.export.goal import Goal
 from imgsvd.export.reuse import SourceFile
@@ -110,7 +112,7 @@ def make_plan(opened: Dataset, order: Order) -> Plan:
         raise conformer.refusal(", ".join(source.conversions))
     reference = conformer.conform(picture)
     route, goal = _route_and_goal(order, reference, source_file)
-    if route in (Route.AT_QUALITY, Route.BY_RANK) or target.cuts_rank:
+    if route is Route.AT_QUALITY or target.cuts_rank:
         source_file = None
     return Plan(
         order,
@@ -132,11 +134,13 @@ def _as_it_applies(target: Target, dataset: Dataset, format: Format) -> Target:
     if target.look is not None and stays_a_measurement(dataset, format):
         if not target.is_lenient:
             raise ArgumentError(
-                f"look does not apply to a measurement in {format.name}. "
-                "Give a max_error, a psnr or a size, or choose an 8-bit format."
+                f"look does not apply in {format.name} to a measurement, which this is by its type "
+                "or its description. Give a max_error, a psnr or a size, "
+                "or choose JPEG, WebP, AVIF or GIF."
             )
         target = replace(target, look=None)
-    if target.max_error and not format.encoders.within:  # Every value is within any bound.
+    can_lose = format.encoders.within and dataset.values.dtype != np.bool
+    if target.max_error and not can_lose:  # Every value is within any bound.
         target = replace(target, max_error=0)
     if target.uncut and format.encoders.factors:
         target = replace(target, uncut=False, rank=sys.maxsize, is_lenient=True)
@@ -173,7 +177,9 @@ def _with_frames_it_holds(dataset: Dataset, format: Format) -> Dataset:
             return joined(pictures).converted(f"{len(pictures)} series made one stack")
     if own_format and own_format.has_primary:
         primary = frame_of_file(dataset, 0)
-        return primary.changed(notes=(*primary.notes, f"only the first of its {count} pictures"))
+        return primary.changed(
+            notes=(*primary.notes, f"only the primary one of its {count} pictures")
+        )
     reason = "they differ in size or kind" if dataset.others else f"{format.name} holds only one"
     able = (f for f in WRITABLE if (f.encoders.join if dataset.others else f.capacity.frames))
     raise ArgumentError(
@@ -202,7 +208,7 @@ def _direct_plan(dataset: Dataset, order: Order) -> Plan | None:
         route = Route.AS_STORED
     else:
         return None
-    first, *others = (at_level(each, target.metadata).upright() for each in every)
+    first, *others = (each.upright() for each in at_level(stored, target.metadata).series)
     reference = first.changed(others=tuple(others))
     check_sides(reference, format)
     source_file = SourceFile.of(stored, format, target.metadata)
@@ -269,7 +275,10 @@ def _route_and_goal(
         if source_file and source_file.within(math.inf):
             return Route.AS_CODED, Goal()
         if target.max_error == 0:
-            raise Conformer(format).refusal("a lossy coding")
+            raise TargetError(
+                f"{format.name} cannot code this picture without loss, and so cannot promise a "
+                "max_error. Choose .png, .tif or .isvd."
+            )
         return Route.BY_MODES, Goal(LOOK, BEST_EFFORT_LOOK)
     is_by_look = format.is_for_looking and not picture.is_measurement
     if target.look is not None:

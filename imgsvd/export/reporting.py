@@ -19,27 +19,20 @@ _MISSING = {"mask", "no-data value"}
 
 def report_of(plan: Plan, encoded: Encoded, result: Dataset | None, size: int) -> Report:
     """`result` is the file opened again, if its format can be, and `size` its bytes."""
-    source, reference, figures, trial = (
-        plan.source,
-        encoded.reference,
-        encoded.figures,
-        encoded.trial,
-    )
+    source, reference = plan.source, encoded.reference
+    figures, trial = encoded.figures, encoded.trial
     lost = _lost(source, result)
     conversions = [one for series in reference.series for one in series.conversions]
     if figures.psnr == math.inf and result and not encoded.is_source:
         conversions += _rearranged(reference, result)
     is_faithful = not (conversions or source.loss or _MISSING.intersection(lost))
-    notes = (
-        *(KEPT,) * encoded.is_source,
-        *(note for note in reference.notes if not note.endswith(NO_STACK)),
-        *conversions,
-        *_given_up(plan, encoded, result, lost),
-    )
+    notes = [KEPT] if encoded.is_source else []
+    notes += [note for note in reference.notes if not note.endswith(NO_STACK)]
+    notes += [*conversions, *_given_up(plan, encoded, result, lost)]
     source_bytes = source.origin.bytes if source.origin else None
     if source_bytes is not None and size > source_bytes:
         sizes = f"{format_size(size)} against {format_size(source_bytes)}"
-        notes += (f"the result is larger than its source: {sizes}",)
+        notes.append(f"the result is larger than its source: {sizes}")
     return Report(
         format=plan.order.format.name,
         bytes=size,
@@ -65,6 +58,8 @@ def _lost(source: Dataset, result: Dataset | None) -> list[str]:
     names = left_out(source, result)
     if result is None:  # Factors have an array for what is missing.
         return [name for name in names if name not in _MISSING]
+    if result.meaning.table:  # Its colours show the values as min-is-white did.
+        names = [name for name in names if name != "min-is-white"]
     marker = source.meaning.no_data
     if marker is not None and math.isnan(marker):  # NaN is missing, whoever says so.
         return [name for name in names if name != "no-data value"]
@@ -105,6 +100,8 @@ def _given_up(
     loses_position = source.metadata.tags.has_location and not kept_position
     if lost := [name for name in lost if not (name == "location" and loses_position)]:
         yield f"left out: {', '.join(lost)}"
+    if "no-data value" in lost and result and format.capacity.any_numbers:
+        yield f"missing values are stored as {source.meaning.no_data:.10g}"
     if loses_position:
         yield "location (GPS) removed"
     if trial and trial.mode and trial.rank is None and (target.psnr or target.quality):
@@ -117,7 +114,7 @@ def _hint(plan: Plan) -> str | None:
     format, is_measurement = plan.order.format, plan.reference.is_measurement
     if not plan.order.target.is_empty or plan.route not in (Route.AS_STORED, Route.LOSSLESS):
         return None
-    start = "With no target nothing is lost."
+    start = f"With no target, {format.name} is written without loss."
     if format.encoders.within and is_measurement:
         return f"{start} --max-error would make it smaller."
     if is_measurement:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import IO
 
+from imgsvd.base.parallel import single_threaded_blas
 from imgsvd.base.progress import OpenEnded, Progress, stage
 from imgsvd.data.dataset import Dataset
 from imgsvd.data.filling import filled, hidden_pixels
@@ -57,13 +58,23 @@ class Encoded:
 
 
 def carry_out(plan: Plan, means: Means) -> Encoded:
-    if plan.route in _SEARCHES:
-        return _searched(plan, means)
-    return {
-        Route.AS_STORED: _as_stored,
-        Route.WITHIN_BOUND: _within_bound,
-        Route.AS_CODED: _as_coded,
-    }[plan.route](plan, means)
+    if plan.reference.is_stack and not plan.order.target.cuts_rank:
+        # Each of its many short steps would otherwise switch BLAS's threads off and on.
+        with single_threaded_blas():
+            return _by_its_route(plan, means)
+    return _by_its_route(plan, means)
+
+
+def _by_its_route(plan: Plan, means: Means) -> Encoded:
+    match plan.route:
+        case Route.AS_STORED:
+            return _as_stored(plan, means)
+        case Route.WITHIN_BOUND:
+            return _within_bound(plan, means)
+        case Route.AS_CODED:
+            return _as_coded(plan)
+        case _:
+            return _searched(plan, means)
 
 
 def _written(
@@ -106,7 +117,7 @@ def _within_bound(plan: Plan, means: Means) -> Encoded:
     return Encoded(content, reference, Figures.worst_of(figures), method="bounded")
 
 
-def _as_coded(plan: Plan, means: Means) -> Encoded:
+def _as_coded(plan: Plan) -> Encoded:
     own = _source_within(math.inf, plan)
     assert own is not None
     return own
@@ -186,7 +197,7 @@ def _with_gain_map(data: bytes, picture: Picture, plan: Plan) -> bytes:
 
 
 def _stamp_for(trial: Trial, goal: Goal) -> stamps.Stamp | None:
-    if trial.mode is None or trial.mode.is_lossless:
+    if not trial.errors.largest:
         return None
     if goal.least is not None:
         return stamps.Stamp(goal.measure.name[0], goal.least)

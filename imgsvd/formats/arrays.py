@@ -13,7 +13,7 @@ from imgsvd.data.meaning import Meaning
 from imgsvd.data.parts import Region, Shape, Values
 from imgsvd.data.selecting import GUESSED_AXIS
 from imgsvd.data.transparency import can_be_alpha
-from imgsvd.errors import ReadError
+from imgsvd.errors import ArgumentError, ReadError
 from imgsvd.formats.building import check_frame, dataset_of
 
 _PROBED_BYTES = 1 << 26
@@ -28,19 +28,26 @@ def is_array_like(source: object) -> bool:
 
 def open_array(array: Any) -> Dataset:
     """The array is never written to."""
+    if hasattr(array, "data_vars"):
+        raise ArgumentError("It is a set of variables. Give one of them.")
     if not isinstance(getattr(array, "dtype", None), np.dtype) or not hasattr(array, "__getitem__"):
         array = np.asarray(array)
     shape = tuple(map(int, array.shape))
     check_array(shape, array.dtype)
-    meaning = Meaning()
     if hasattr(array, "mask") and np.ma.is_masked(array):
         array, meaning = _unmasked(np.ma.asarray(array))
-    dtype = _nearest_type(array.dtype)
+    else:
+        meaning = Meaning()
+    # netCDF4 and nibabel name the stored type, and hand out values that are scaled or masked.
+    first = np.asanyarray(array[(slice(0, 1),) * len(shape)])
+    dtype = _nearest_type(first.dtype)
+    if np.ma.isMaskedArray(first) and dtype.kind in "iu" and hasattr(array, "_FillValue"):
+        meaning = Meaning(no_data=int(array._FillValue))
 
     def read(region: Region) -> Array:
         part = array[region]
-        if np.ma.isMaskedArray(part) and dtype.kind == "f":  # As netCDF4 hands them out.
-            part = part.filled(np.nan)
+        if np.ma.isMaskedArray(part):
+            part = part.filled(np.nan if dtype.kind == "f" else meaning.no_data)
         view = np.asarray(part, dtype).view()
         view.flags.writeable = False
         return view

@@ -19,7 +19,7 @@ from imgsvd.base.progress import Cancelled
 from imgsvd.data.dataset import Dataset, Origin
 from imgsvd.data.parts import Computed, Parts, Region, Values
 from imgsvd.errors import ArgumentError, ImgsvdError, LimitError, ReadError
-from imgsvd.formats import arrays, envi, unsupported
+from imgsvd.formats import arrays, envi, neighbours, unsupported
 from imgsvd.formats.bytesource import ByteSource
 from imgsvd.formats.damage import CutShortError
 from imgsvd.formats.library_logs import quiet_libraries
@@ -88,6 +88,8 @@ def _open_stream(file: IO[bytes], repacked_as: tuple[Format, ...]) -> Dataset:
         if isinstance(error, ImgsvdError):
             raise
         raise ReadError(f"{name}: It cannot be read ({error}).") from None
+    if can_seek and not len(content) and file.tell():
+        raise ReadError(f"{name}: It is read from its position, which is its end. Call seek(0).")
     return _open_content(content, name, repacked_as)
 
 
@@ -111,7 +113,9 @@ def _open_content(content: ByteSource, name: str, repacked_as: tuple[Format, ...
     size = len(content) + sum(map(len, content.companions))
     path = content.path and content.path.absolute()
     origin = Origin(path, format.name, size, _modified(path), kept)
-    return _guarded(dataset, name, format.name).changed(origin=origin)
+    attachments = (*dataset.metadata.attachments, *neighbours.beside(path))
+    metadata = replace(dataset.metadata, attachments=attachments)
+    return _guarded(dataset, name, format.name).changed(origin=origin, metadata=metadata)
 
 
 def _modified(path: Path | None) -> float | None:

@@ -7,8 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from imgsvd.base.arrays import Array
+from imgsvd.base.progress import Progress
 from imgsvd.data.developing import are_alike, develop, joined
 from imgsvd.data.limits import check_stack
+from imgsvd.data.parts import watched
 from imgsvd.data.picture import Picture
 from imgsvd.data.selecting import select
 from imgsvd.errors import ReadError
@@ -42,6 +44,7 @@ def load(
     frame: int | None = None,
     frame_axis: int | None = None,
     on_first: FirstFrame | None = None,
+    progress: Progress | None = None,
 ) -> Picture:
     """Like `read`, for a picture that nobody will change."""
     with opened(source, FORMATS if frame is None else ()) as dataset:
@@ -50,6 +53,8 @@ def load(
             dataset = select(dataset, frame, frame_axis)
             if on_first and dataset.is_stack:
                 on_first(develop(dataset.frame(0)))
+            if progress and dataset.is_stack and not isinstance(dataset, Picture):
+                dataset = dataset.changed(values=watched(dataset.values, progress))
             picture = develop(dataset)
 
     def its_own(values: Array) -> Array:

@@ -16,7 +16,7 @@ _KNOWN = {
     rb"MATLAB 7\.3": ("a MATLAB 7.3 file, which is HDF5", _AS_ARRAY.format("h5py")),
     rb"(.{512})?\x89HDF": ("an HDF5 or NetCDF-4 file", _AS_ARRAY.format("h5py or xarray")),
     rb"\x0e\x03\x13\x01": ("an HDF4 file", _AS_ARRAY.format("pyhdf")),
-    rb"CDF[\1\2\5]": ("a NetCDF file", _AS_ARRAY.format("xarray")),
+    rb"CDF[\x01\x02\x05]": ("a NetCDF file", _AS_ARRAY.format("xarray")),
     rb"ZISRAWFILE": ("a Zeiss CZI file", _AS_ARRAY.format("czifile")),
     rb"\xda\xce\xbe\x0a": ("a Nikon ND2 file", _AS_ARRAY.format("nd2")),
     rb".{208}MAP ": ("an MRC file", _AS_ARRAY.format("mrcfile")),
@@ -27,10 +27,10 @@ _KNOWN = {
     rb"v/1\x01": ("an OpenEXR file", _AS_PICTURE),
     rb"#\?(RADIANCE|RGBE)": ("a Radiance HDR file", _AS_PICTURE),
     rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51": ("a JPEG 2000 file", _AS_PICTURE),
-    rb"\0\0\1\0[^\0]\0": ("a Windows icon", _AS_PICTURE),
+    rb"\0\0\x01\0[^\0]\0": ("a Windows icon", _AS_PICTURE),
     rb"....ftypcrx |FUJIFILMCCD|IIRO|IIU\0": ("a camera raw file", "Develop it to TIFF first."),
     rb"....ftyp|\x1a\x45\xdf\xa3|RIFF....AVI ": ("a video", "Export its frames as pictures first."),
-    rb"PK\3\4": ("a ZIP archive, as an .npz is", "Unpack it, or load it with numpy."),
+    rb"PK\x03\x04": ("a ZIP archive, as an .npz is", "Unpack it, or load it with numpy."),
     rb"\x1f\x8b": ("a gzip archive", "Unpack it first."),
 }
 

@@ -18,7 +18,6 @@ from imgsvd.measure import metrics
 from imgsvd.measure.look import look
 
 _PART_BYTES = 1 << 25
-_FRAMES_FOR_SSIM = 48
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def compared(source: Dataset, result: Dataset, progress: Progress) -> Figures:
         progress(index / len(regions))
         reference, other = _part(source, region), _part(result, region)
         errors.append(metrics.errors_of(reference, other.frames))
-        frames = max(_FRAMES_FOR_SSIM // len(regions), 1)
+        frames = max(metrics.FRAMES_FOR_SSIM // len(regions), 1)
         similarities.append(metrics.ssim(reference, other.frames, frames))
         if errors[-1].count:
             ranges.append(reference.usual_range)

@@ -6,18 +6,20 @@ SSIM is written here because it measured faster than scikit-image's.
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from imgsvd.base.arrays import Array, working_type
-from imgsvd.base.parallel import in_threads, strips
+from imgsvd.base.parallel import CORES, in_threads, single_threaded_blas, strips
 from imgsvd.data.filling import filled
 from imgsvd.data.picture import Picture
 from imgsvd.measure import blur
 
 LUMA = np.array([0.299, 0.587, 0.114])
+FRAMES_FOR_SSIM = 16
 _WINDOW = 11
+_SMALL_SIDE, _BATCH_PIXELS = 200, 30_000
 
 
 def decibels(mean_squared_error: float | Array, peak: float) -> Array:
@@ -73,7 +75,9 @@ def errors_of(reference: Picture, values: Array) -> Errors:
         rows = (slice(part.start + run.start, part.start + run.stop) for run in runs)
         return Errors.of_all(list(map(of_strip, rows)), peak)
 
-    return Errors.of_all(in_threads(of_part, strips(len(first), (1 << 20) // width)), peak)
+    runs = strips(len(first), (1 << 20) // width)
+    with single_threaded_blas():
+        return Errors.of_all(in_threads(of_part, runs, CORES if len(runs) > 2 else 1), peak)
 
 
 def psnr(reference: Picture, values: Array) -> float:
@@ -91,15 +95,45 @@ def _differences(first: Array, second: Array) -> Array:
     return errors
 
 
-def ssim(reference: Picture, values: Array, most_frames: int = 48) -> float:
+def ssim(reference: Picture, values: Array, most_frames: int = FRAMES_FOR_SSIM) -> float:
     """Mean structural similarity of luma, in 11 x 11 Gaussian windows (Wang et al., 2004).
 
     Of a stack, evenly spaced frames stand for all.
     """
+    reference = reference.changed() if reference.is_editable else reference
     frames, count = values.reshape(reference.frames.shape), reference.frame_count
     indices = np.linspace(0, count - 1, min(count, most_frames)).round().astype(int).tolist()
-    scores = in_threads(lambda at: _ssim(reference.shown_frame(at), frames[at]), indices)
-    return float(np.mean(scores))
+    is_small = max(reference.height, reference.width) <= _SMALL_SIDE
+    if reference.is_stack and is_small and reference.counted is None:
+        runs = strips(len(indices), _BATCH_PIXELS // (reference.height * reference.width))
+        with single_threaded_blas():
+            scores = [_ssim_of_small(reference, frames, indices[run]) for run in runs]
+        return float(np.concatenate(scores).mean())
+    return float(
+        np.mean(in_threads(lambda at: _ssim(reference.shown_frame(at), frames[at]), indices))
+    )
+
+
+def _ssim_of_small(reference: Picture, frames: Array, indices: list[int]) -> Array:
+    """Several frames at once, since each alone would cost more in calls than in arithmetic."""
+    shape = (len(indices), reference.height, reference.width)
+    first, second = (
+        _luma(np.concatenate(each[indices]), reference).reshape(shape)
+        for each in (reference.frames, frames)
+    )
+    maps = np.empty((4, *shape), np.float32)
+    _fill_moments(first, second, maps)
+    blurred = _blur_matrix(reference.height) @ maps @ _blur_matrix(reference.width).T
+    return np.asarray(_from_moments(*blurred).mean(axis=(1, 2)))
+
+
+@lru_cache(maxsize=8)
+def _blur_matrix(length: int) -> Array:
+    taps = _gaussian(min(_WINDOW, length))
+    matrix = np.zeros((length - len(taps) + 1, length), np.float32)
+    for index, row in enumerate(matrix):
+        row[index : index + len(taps)] = taps
+    return matrix
 
 
 def _ssim(reference: Picture, pixels: Array) -> float:
@@ -114,8 +148,6 @@ def _ssim(reference: Picture, pixels: Array) -> float:
         counted = None if counted is None else counted.T
     window = min(_WINDOW, len(pixels)), min(_WINDOW, pixels.shape[1])
     height, width = len(pixels) - window[0] + 1, pixels.shape[1] - window[1] + 1
-    black = reference.usual_range[0] if reference.is_deep else 0.0
-    peak = reference.peak
 
     def strip_sums(rows: slice) -> tuple[float, int]:
         total, count = 0.0, 0
@@ -123,7 +155,7 @@ def _ssim(reference: Picture, pixels: Array) -> float:
             area = np.s_[
                 rows.start : rows.stop + window[0] - 1, columns.start : columns.stop + window[1] - 1
             ]
-            first, second = (_luma(each[area], black, peak) for each in (original, pixels))
+            first, second = (_luma(each[area], reference) for each in (original, pixels))
             if counted is None:
                 similarity = _similarity(first, second, window)
             else:
@@ -138,8 +170,9 @@ def _ssim(reference: Picture, pixels: Array) -> float:
     return float(total / count) if count else 1.0
 
 
-def _luma(pixels: Array, black: float, peak: float) -> Array:
+def _luma(pixels: Array, reference: Picture) -> Array:
     """Scaled to a range of 1 about zero, where float32 has the most digits for variances."""
+    black, peak = reference.usual_range[0] if reference.is_deep else 0.0, reference.peak
     values = pixels.astype(working_type(pixels))
     if values.ndim == 3:
         values = values @ LUMA.astype(values.dtype)
@@ -150,15 +183,22 @@ def _luma(pixels: Array, black: float, peak: float) -> Array:
 
 
 def _similarity(first: Array, second: Array, window: tuple[int, int]) -> Array:
-    """SSIM from the sum and the difference of the pictures, which takes four blurs, not five."""
     width = first.shape[1] - window[1] + 1
     down, across = (_gaussian(length) for length in window)
     maps = blur.blank(4, len(first), width, across)
-    np.add(first, second, out=maps[0, :, : first.shape[1]])
-    np.subtract(first, second, out=maps[1, :, : first.shape[1]])
-    np.square(maps[:2], out=maps[2:])
-    mean_sum, mean_gap, spread_sum, spread_gap = blur.blurred(maps, down, across)
+    _fill_moments(first, second, maps[..., : first.shape[1]])
+    return _from_moments(*blur.blurred(maps, down, across))[:, :width]
 
+
+def _fill_moments(first: Array, second: Array, maps: Array) -> None:
+    """The pictures' sum and difference, and their squares. SSIM then takes four blurs, not five."""
+    np.add(first, second, out=maps[0])
+    np.subtract(first, second, out=maps[1])
+    np.square(maps[:2], out=maps[2:])
+
+
+def _from_moments(mean_sum: Array, mean_gap: Array, spread_sum: Array, spread_gap: Array) -> Array:
+    """It works in place."""
     np.square(mean_gap, out=mean_gap)
     spread_gap -= mean_gap
     spread_sum -= np.square(mean_sum)
@@ -166,9 +206,9 @@ def _similarity(first: Array, second: Array, window: tuple[int, int]) -> Array:
     mean_sum += 1
     np.square(mean_sum, out=mean_sum)
     mean_sum += 2 * 0.01**2
-    similarity = (mean_sum - mean_gap) * (spread_sum - spread_gap)
+    similarity: Array = (mean_sum - mean_gap) * (spread_sum - spread_gap)
     similarity /= (mean_sum + mean_gap) * (spread_sum + spread_gap)
-    return np.asarray(similarity[:, :width])
+    return similarity
 
 
 @cache

@@ -1,6 +1,7 @@
 """Choosing the filters under which a PNG file's rows deflate best."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -24,34 +25,42 @@ def deflate(rows: Array, level: int = 6) -> bytes:
 
 def deflated(samples: Array) -> bytes:
     """(H, W, C) as PNG stores it."""
-    height, width, channels = samples.shape
-    step = channels * samples.itemsize
-    rows = samples.astype(samples.dtype.newbyteorder(">"), order="C", copy=False).view(np.uint8)
-    rows = rows.reshape(height, width * step)
-    trials = strips(height, 4)[:: max(8, height // 48)]
-
-    def filtered(strip: slice, kind: int | None) -> Array:
-        return _by_entropy(rows, strip, step) if kind is None else _fixed(rows, strip, step, kind)
+    rows, step = _as_bytes(samples)
+    trials = strips(len(rows), 4)[:: max(8, len(rows) // 48)]
 
     def trial_size(kind: int | None) -> float:
-        size = len(deflate(np.concatenate([filtered(strip, kind) for strip in trials])))
-        return size * (_PRICE_OF_CHOOSING if kind is None else 1)
-
-    def coded(kind: int | None) -> bytes:
-        result = np.empty((height, 1 + width * step), np.uint8)
-
-        def fill(strip: slice) -> None:
-            result[strip] = filtered(strip, kind)
-
-        in_strips(fill, rows)
-        return deflate(result)
+        tried = np.concatenate([_filtered(rows, strip, step, kind) for strip in trials])
+        return len(deflate(tried)) * (_PRICE_OF_CHOOSING if kind is None else 1)
 
     sizes = {kind: trial_size(kind) for kind in (*_KINDS, None)}
     best = min(sizes, key=sizes.__getitem__)
     tried_bytes = sum(rows[strip].size for strip in trials)
     if sizes[best] > _REPETITIVE * tried_bytes or rows.size > _MOST_TRIED_WHOLE:
-        return coded(best)
-    return min(in_threads(coded, dict.fromkeys([0, best, None])), key=len)
+        return deflated_as(samples, best)
+    return min(in_threads(partial(deflated_as, samples), dict.fromkeys([0, best, None])), key=len)
+
+
+def deflated_as(samples: Array, kind: int | None) -> bytes:
+    """Under one kind of filter or, for None, under the best for each row."""
+    rows, step = _as_bytes(samples)
+    result = np.empty((len(rows), 1 + rows.shape[1]), np.uint8)
+
+    def fill(strip: slice) -> None:
+        result[strip] = _filtered(rows, strip, step, kind)
+
+    in_strips(fill, rows)
+    return deflate(result)
+
+
+def _as_bytes(samples: Array) -> tuple[Array, int]:
+    """The rows, and the bytes of a pixel."""
+    big_endian = samples.astype(samples.dtype.newbyteorder(">"), order="C", copy=False)
+    rows = big_endian.view(np.uint8).reshape(len(samples), -1)
+    return rows, samples.shape[2] * samples.itemsize
+
+
+def _filtered(rows: Array, strip: slice, step: int, kind: int | None) -> Array:
+    return _by_entropy(rows, strip, step) if kind is None else _fixed(rows, strip, step, kind)
 
 
 def _by_entropy(rows: Array, strip: slice, step: int) -> Array:

@@ -55,7 +55,7 @@ def open_png(source: ByteSource) -> Dataset:
     header = ImageHeader.of(start[at + 4 :])
     if header.depth not in _DEPTHS.get(header.color_type, ()):
         raise DamageError(f"there is no colour type {header.color_type} with {header.depth} bits")
-    check_frame(header.width, header.height, 4 * max(1, header.depth // 8))
+    check_frame(header.width, header.height, _most_samples(header) * max(1, header.depth // 8))
     content = source.whole()
     chunks = list(chunks_of(content, skipped=(b"IDAT", b"fdAT")))
     named, said = dict(chunks), texts.texts_of(chunks)
@@ -165,3 +165,8 @@ def _to_dpi(per_metre: int) -> float:
     """300 dpi is stored as 11,811 a metre, and should not come back as 299.9994."""
     dots = per_metre * METRES_AN_INCH
     return round(dots) if round(round(dots) / METRES_AN_INCH) == per_metre else dots
+
+
+def _most_samples(header: ImageHeader) -> int:
+    """A colour key may add alpha."""
+    return 2 if header.color_type in (GREY, GREY_ALPHA) else 4

@@ -28,6 +28,11 @@ def repack(content: bytes, dataset: Dataset) -> bytes | None:
     return repacking.repack(content, dataset)
 
 
+def with_stamp(data: bytes, stamp: bytes) -> bytes:
+    """No reader looks at bytes that nothing points to."""
+    return data + stamp
+
+
 def join(_: Sequence[bytes], decoded: Dataset) -> bytes:
     file = io.BytesIO()
     write(decoded, file, unwatched)
@@ -49,6 +54,6 @@ TIFF = Format(
     rb"II[*+]\0|MM\0[*+]",
     open_tiff,
     Encoders((Mode.of(write),), as_stored=write, can_store=can_store, join=join),
-    finishing=Finishing(repack=repack),
+    finishing=Finishing(repack=repack, with_stamp=with_stamp),
     hint="Keeps 16-bit, signed and float values.",
 )

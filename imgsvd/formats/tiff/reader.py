@@ -80,6 +80,10 @@ def _attachments(file: TiffFile, every: list[Series]) -> list[Attachment]:
         found += ome.attachment_of(xml, offsets == sorted(offsets) and "FileName" not in xml)
     if _shaped(file).keys() - {"shape", "axes", "durations", "plays", "truncated"}:
         found.append(Attachment("tifffile’s description"))
+    later = (page for series in every for page in series.pages if isinstance(page, TiffPage))
+    said = {page.description for page in later if not page.is_shaped}
+    if said - {"", every[0].first.description}:
+        found.append(Attachment("later pages’ descriptions"))
     if every[0].has_previews:
         found.append(Attachment("previews"))
     return found

@@ -13,6 +13,11 @@ from imgsvd.formats.bytesource import ByteSource
 from imgsvd.formats.damage import CutShortError, DamageError
 from imgsvd.formats.tiff.pages import Page, end_of, is_bare_ycbcr
 
+_SHARED_BY_A_STACK = (
+    *("ColorMap", "JPEGTables", "Orientation", "XResolution", "YResolution", "ResolutionUnit"),
+    *("ModelPixelScaleTag", "ModelTiepointTag", "ModelTransformationTag", "GDAL_NODATA"),
+)
+
 
 @dataclass(frozen=True)
 class Series:
@@ -113,7 +118,7 @@ def _alike_pages(file: TiffFile) -> Iterator[Series]:
     has_previews = any(page.is_reduced for page in every) and main is not every
 
     def kind_of(page: TiffPage) -> object:
-        tables = (page.tags.valueof(name) for name in ("ColorMap", "JPEGTables", "Orientation"))
+        tables = map(page.tags.valueof, _SHARED_BY_A_STACK)
         looks = [each.tobytes() if hasattr(each, "tobytes") else each for each in tables]
         return page.hash, page.iccprofile, looks, page.offset in masks
 

@@ -104,7 +104,9 @@ def plain_description(dataset: Dataset) -> Directory:
     samples, axes = dataset.with_alpha()
     is_one_picture = axes in ("YX", "YXS", "SYX") and 1 not in samples.shape[2:]
     is_scan = dataset.others and not all(series.is_stack for series in dataset.series)
-    if is_one_picture or is_scan:
+    # tifffile would take a mask's page for a part of the shape.
+    is_one_masked_page = dataset.mask is not None and axes in ("BYX", "YXB")
+    if is_one_picture or is_scan or is_one_masked_page:
         return {}
     said: dict[str, object] = {"shape": samples.shape, "axes": axes.replace("B", "S")}
     if dataset.meaning.durations:
