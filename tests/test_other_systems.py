@@ -15,7 +15,7 @@ from imgsvd.base import memory, parallel
 from imgsvd.cli import commands
 from imgsvd.decomposition.solvers import lapack
 from imgsvd.export import batch
-from imgsvd.export.batch_names import Task, find_inputs, plan
+from imgsvd.export.batch_names import Task, find_inputs, name_results
 from imgsvd.export.target import Target
 from imgsvd.formats import WEBP
 from imgsvd.gui import launch
@@ -55,7 +55,7 @@ def test_a_drive_without_inodes_loses_no_subfolder(photo_file, tmp_path, monkeyp
     monkeypatch.setattr(
         Path, "stat", lambda *a, **o: os.stat_result((real(*a, **o)[0], 0, *real(*a, **o)[2:]))
     )
-    [task] = plan(find_inputs([tmp_path], tmp_path / "out"), tmp_path / "out", None)
+    [task] = name_results(find_inputs([tmp_path], tmp_path / "out"), tmp_path / "out", None)
     assert task.refusal is None
 
 
@@ -63,7 +63,7 @@ def test_earlier_results_beside_their_sources_are_no_inputs(photo_file, tmp_path
     for _ in range(3):
         list(
             batch.run(
-                plan(find_inputs([tmp_path], tmp_path), tmp_path, WEBP), Target(), overwrite=False
+                name_results(find_inputs([tmp_path], tmp_path), tmp_path, WEBP), Target(), overwrite=False
             )
         )
     assert sorted(os.listdir(tmp_path)) == ["photo.png", "photo.webp"]

@@ -63,7 +63,11 @@ def test_decode_and_info(run, photo_file, tmp_path):
     assert run("decode photo.isvd -o back.png").returncode == 0
     assert np.array_equal(load(tmp_path / "back.png"), imgsvd.read(tmp_path / "photo.isvd").pixels)
     header = json.loads(run("info photo.isvd --json").stdout)
-    assert (header["version"], header["width"], header["height"]) == (1, 301, 203)
+    assert (header["version"], header["width"], header["height"]) == (3, 301, 203)
+    assert run("compress photo.png -o lossy.isvd --max-error 3").returncode == 0
+    assert "by more than 3" in run("info lossy.isvd").stdout
+    said = run("decode lossy.isvd -o lossy.png").stdout
+    assert "by more than 3" in said and "exact" not in said
     facts = json.loads(run("info photo.png --json").stdout)
     assert facts["ranks"]["35 dB"] == imgsvd.decompose(photo_file).rank_for(psnr=35)
     assert "rank for 99 % energy" in run("info photo.png").stdout

@@ -36,7 +36,7 @@ def test_error_is_the_discarded_energy_and_axes_are_orthonormal(seed, method, co
 def test_any_size_comes_back_from_its_factors(photo, shape, method, color):
     pixels = photo[: shape[0], : shape[1]]
     d = imgsvd.decompose(pixels, method, color)
-    planes = d.planes(d.max_rank, slice(0, shape[0]), slice(0, shape[1]))
+    planes = d.planes(d.max_rank, 0, slice(0, shape[0]), slice(0, shape[1]))
     assert np.array_equal(np.rint(planes).transpose(1, 2, 0), pixels)
     assert d.reconstruct(1).shape == pixels.shape and d.reconstruct(1).dtype == np.uint8
 

@@ -20,7 +20,7 @@ def best_errors(matrix):
 
 def squared_error(decomposition, rank):
     pixels = decomposition.picture.pixels
-    planes = decomposition.planes(rank, slice(0, pixels.shape[0]), slice(0, pixels.shape[1]))
+    planes = decomposition.planes(rank, 0, slice(0, pixels.shape[0]), slice(0, pixels.shape[1]))
     return np.sum((planes[0].astype(float) - pixels) ** 2)
 
 

@@ -9,7 +9,7 @@ from PIL import Image
 from imgsvd.base import memory
 from imgsvd.base.parallel import CORES
 from imgsvd.export import batch
-from imgsvd.export.batch_names import find_inputs, plan
+from imgsvd.export.batch_names import find_inputs, name_results
 from imgsvd.export.target import Target
 from imgsvd.formats import WEBP
 
@@ -27,7 +27,7 @@ def put(photo, tmp_path):
 
 
 def written(tmp_path, output, format=None, **options):
-    tasks = plan(find_inputs([tmp_path / "in"], output), output, format)
+    tasks = name_results(find_inputs([tmp_path / "in"], output), output, format)
     outcomes = list(batch.run(tasks, Target(rank=3), **{"overwrite": False, **options}))
     assert len(outcomes) == len(tasks)
     return {
@@ -79,7 +79,7 @@ def test_a_file_too_large_for_its_share_of_memory_runs_alone(put, tmp_path, monk
     put("small.png")
     Image.fromarray(np.zeros((900, 900), np.uint8)).save(tmp_path / "in" / "large.png")
     monkeypatch.setattr(memory, "_TRIFLE", 0)
-    monkeypatch.setattr(memory, "free_memory", lambda: 8e6)
+    monkeypatch.setattr(memory, "free_memory", lambda: 1e7)
     assert list(written(tmp_path, tmp_path / "out").values()) == ["small.png", "large.png"]
 
 
@@ -87,13 +87,13 @@ def test_a_file_too_large_for_its_share_of_memory_runs_alone(put, tmp_path, monk
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_the_files_of_a_killed_worker_are_tried_again(put, tmp_path, monkeypatch):
     names = [put(f"{number}.png").name for number in range(CORES + 2)]
-    parent, real = os.getpid(), batch.read
+    parent, real = os.getpid(), batch.opened
 
-    def read(path, *choice):
+    def opened(path, *choice):
         if os.getpid() != parent and path.name == "1.png":
             os.kill(os.getpid(), signal.SIGKILL)
         return real(path, *choice)
 
-    monkeypatch.setattr(batch, "read", read)
+    monkeypatch.setattr(batch, "opened", opened)
     results = written(tmp_path, tmp_path / "out", in_processes=True, overwrite=True)
     assert results == dict(zip(names, names, strict=True))

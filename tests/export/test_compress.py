@@ -42,7 +42,7 @@ def test_a_psnr_is_reached(photo, tmp_path, extension, target):
 
 @pytest.mark.parametrize("extension", EVERY)
 def test_a_size_is_not_exceeded_and_mostly_used(photo, tmp_path, extension):
-    size = 80_000 if extension in ("png", "tif") else 9_000
+    size = {"png": 80_000, "tif": 120_000}.get(extension, 9_000)
     method = "svd" if extension in ("png", "tif") else None
     report = imgsvd.compress(photo, tmp_path / f"out.{extension}", size=size, method=method)
     assert 0.9 * size <= report.bytes == report.path.stat().st_size <= size
@@ -206,4 +206,7 @@ def test_the_predicted_psnr_is_that_of_the_visible_pixels(photo, tmp_path):
 
 def test_a_reduced_palette_is_not_called_lossless(photo, tmp_path):
     report = imgsvd.compress(photo, tmp_path / "a.gif", psnr=25)
-    assert report.notes == ("no rank was cut: GIF does better by itself, with fewer colours",)
+    assert report.notes == (
+        f"reduced to {len(Image.open(io.BytesIO(report.path.read_bytes())).getcolors())} colours",
+        "no rank was cut: GIF does better by itself, with fewer colours",
+    )

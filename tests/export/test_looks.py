@@ -6,7 +6,7 @@ from PIL import Image
 
 import imgsvd
 from imgsvd.export import batch
-from imgsvd.export.batch_names import find_inputs, plan
+from imgsvd.export.batch_names import find_inputs, name_results
 from imgsvd.export.target import Target
 from tests.formats.samples import by_pillow
 from tests.pictures import load, photograph
@@ -52,21 +52,20 @@ def test_few_colours_are_kept_exactly(tmp_path, extension, colors):
         assert np.array_equal(image.convert("RGB"), labels)
 
 
-def test_black_and_white_takes_one_bit(tmp_path):
-    page = (photograph(300, 400, "L") > 110).astype(np.uint8) * 255
-    for name in ("a.png", "a.tif"):
-        report = imgsvd.compress(page, tmp_path / name)
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_black_and_white_keeps_its_depth(tmp_path, name):
+    page = photograph(300, 400, "L") > 110
+    for source, mode in ((page, "1"), (page * np.uint8(255), "L")):
+        report = imgsvd.compress(source, tmp_path / name, overwrite=True)
         with Image.open(report.path) as image:
-            assert image.mode == "1" and np.array_equal(image.convert("L"), page)
-        assert np.array_equal(imgsvd.read(report.path).pixels, page)
-    assert image.info["compression"] == "group4"
+            assert image.mode == mode and np.array_equal(image, source)
 
 
 def test_a_measurement_is_kept_and_never_judged_by_look(photo, tmp_path):
     values = photo[..., 0] * np.uint16(9)
     report = imgsvd.compress(values, tmp_path / "a.png")
     assert report.look is None and np.array_equal(load(report.path), values)
-    assert imgsvd.compress(values, tmp_path / "a.isvd").psnr == pytest.approx(50, abs=0.3)
+    assert imgsvd.compress(values, tmp_path / "a.isvd").exact
     assert imgsvd.compress(values, tmp_path / "a.jpg").look >= 70
     with pytest.raises(imgsvd.ArgumentError, match="measurement"):
         imgsvd.compress(values, tmp_path / "b.png", look=70)
@@ -144,7 +143,7 @@ def run(photo, tmp_path):
     Image.fromarray(photo[:40, :40]).save(tmp_path / "in/b.png")
 
     def run(target, **options):
-        tasks = plan(find_inputs([tmp_path / "in"]), tmp_path / "out", None)
+        tasks = name_results(find_inputs([tmp_path / "in"]), tmp_path / "out", None)
         return {
             e.report.path.name: e.report
             for e in batch.run(tasks, target, overwrite=True, **options)

@@ -5,6 +5,7 @@ import pytest
 import tifffile
 
 import imgsvd
+from tests.other_readers import in_gdal
 from tests.pictures import load
 
 
@@ -27,7 +28,7 @@ def test_far_outliers_set_no_scale_and_keep_their_values(field, tmp_path, dtype,
     spoiled[9, 20 : 20 + len(outliers)] = outliers
     assert imgsvd.read(spoiled).peak == imgsvd.read(clean).peak == np.ptp(field)
     first, second = (
-        imgsvd.compress(a, tmp_path / f"{n}.isvd") for n, a in enumerate((clean, spoiled))
+        imgsvd.compress(a, tmp_path / f"{n}.isvd", psnr=50) for n, a in enumerate((clean, spoiled))
     )
     assert second.bytes < first.bytes + 200 and second.psnr >= 50
     assert np.array_equal(
@@ -55,8 +56,9 @@ def test_one_band_keeps_its_own_scale(field, tmp_path):
     tags = [(42112, "s", 0, f"<GDALMetadata>{items}</GDALMetadata>")]
     layout = {"photometric": "minisblack", "planarconfig": "separate"}
     tifffile.imwrite(tmp_path / "a.tif", np.stack([field, field]), extratags=tags, **layout)
-    saved = imgsvd.compress(tmp_path / "a.tif", tmp_path / "b.tif", frame=1).path.read_bytes()
-    assert b'<GDALMetadata><Item name="SCALE" sample="0">5</Item></' in saved
+    saved = imgsvd.compress(tmp_path / "a.tif", tmp_path / "b.tif", frame=1).path
+    with in_gdal(saved) as file:
+        assert file.scales == (5,)
 
 
 def test_ome_channels_keep_their_names(field, tmp_path):
@@ -130,7 +132,8 @@ def test_imagej_scale_follows_a_resize(field, tmp_path):
     with by_way_of_isvd(tmp_path / "a.tif", resize=150) as file:
         assert file.pages[0].resolution == (2, 2) and file.series[0].axes == "ZYX"
         assert (file.imagej_metadata["unit"], file.imagej_metadata["spacing"]) == ("um", 2.5)
-    assert "left out of PNG: scale" in imgsvd.compress(tmp_path / "a.tif", tmp_path / "a.png").notes
+    notes = imgsvd.compress(tmp_path / "a.tif", tmp_path / "a.png").notes
+    assert notes == ("left out: Z step, pixel size",)
 
 
 def test_ome_scale_is_kept(field, tmp_path):
@@ -150,17 +153,17 @@ def test_ome_scale_is_kept(field, tmp_path):
 def test_georeference_and_no_data_follow_a_resize(field, tmp_path):
     values = field[:200, :300].astype("i2")
     values[:40] = -9999
-    keys = (1, 1, 0, 1, 3072, 0, 1, 32633)
+    keys = (1, 1, 0, 2, 1025, 0, 1, 1, 3072, 0, 1, 32633)
     tags = [
         (33550, "d", 3, (30, 30, 0)),
         (33922, "d", 6, (10, 10, 0, 5e5, 4e6, 0)),
-        (34735, "H", 8, keys),
+        (34735, "H", 12, keys),
         (42113, "s", 0, "-9999"),
     ]
     tifffile.imwrite(tmp_path / "a.tif", values, extratags=tags)
     with by_way_of_isvd(tmp_path / "a.tif", resize=150) as file:
         found = [file.pages[0].tags.valueof(tag[0]) for tag in tags]
-        assert found == [(60, 60, 0), (5, 5, 0, 5e5, 4e6, 0), keys, "-9999"]
+        assert found == [(60, 60, 0), (0, 0, 0, 499_700, 4_000_300, 0), keys, "-9999"]
         assert (file.asarray()[:20] == -9999).all() and file.asarray()[20:].min() >= 200
 
 

@@ -1,15 +1,16 @@
 """The .isvd format, through `read` and through Pillow."""
 
+import io
+
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 import imgsvd
-from imgsvd import codec
 from imgsvd.errors import ReadError
 from imgsvd.export.pillow_plugin import register_pillow
 from imgsvd.formats.reading import read
-from tests.formats.samples import gradient, mean_error, noise, wide_profile
+from tests.formats.samples import by_pillow, exported, gradient, mean_error, noise, wide_profile
 
 
 @pytest.fixture
@@ -22,18 +23,36 @@ def psnr(first, second):
     return 10 * np.log10(255**2 / np.mean((first.astype(float) - second) ** 2))
 
 
-@pytest.mark.parametrize(("options", "wanted"), [({}, 35), ({"psnr": 25}, 25)])
-def test_saving_reaches_the_psnr(path, options, wanted):
-    Image.fromarray(noise()).save(path, **options)
+def test_saving_with_no_target_loses_nothing(path):
+    Image.fromarray(noise()).save(path)
+    with Image.open(path) as image:
+        assert np.array_equal(image, noise())
+
+
+def test_only_save_all_saves_every_frame_and_its_timing(path):
+    first, *others = (Image.fromarray(np.roll(noise(1), shift, 0)) for shift in range(3))
+    data = by_pillow(first, "GIF", save_all=True, append_images=others, duration=[20, 300, 50])
+    with Image.open(io.BytesIO(data)) as animation:
+        animation.save(path)
+        assert np.array_equal(read(path).frames, [noise(1)])
+        animation.save(path, save_all=True)
+    with Image.open(path) as image:
+        timing = [frame.copy().info["duration"] for frame in ImageSequence.Iterator(image)]
+    assert timing == [20, 300, 50]
+
+
+def test_saving_reaches_the_psnr(path):
+    Image.fromarray(noise()).save(path, psnr=25)
     with Image.open(path) as image:
         assert image.format == read(path).origin.format == "ISVD"
-        assert wanted <= psnr(noise(), np.asarray(image)) < wanted + 3
+        assert 25 <= psnr(noise(), np.asarray(image)) < 28
 
 
 def test_saving_fits_the_size_with_the_method_named(path):
     Image.fromarray(noise()).save(path, size=1500, method="svd", color="rgb")
-    header = codec.read_header(path.read_bytes())
-    assert path.stat().st_size <= 1500 and (header.method, header.color) == ("svd", "rgb")
+    named = exported(noise(), "isvd", size=1500, method="svd", color="rgb")
+    assert path.read_bytes() == named != exported(noise(), "isvd", size=1500)
+    assert len(named) <= 1500
 
 
 @pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA", "I;16", "I", "F"])
@@ -66,5 +85,5 @@ def test_a_damaged_file_is_refused_by_name(path):
     path.write_bytes(path.read_bytes()[:-5])
     with pytest.raises(ReadError, match=path.name):
         read(path)
-    with pytest.raises(OSError, match=path.name):
-        Image.open(path)
+    with pytest.raises(OSError, match=path.name), Image.open(path) as image:
+        image.load()

@@ -4,7 +4,7 @@ import pytest
 from imgsvd.data.picture import Picture
 from imgsvd.export.goal import Goal, Trial
 from imgsvd.export.search import Knob, search
-from imgsvd.measure.measures import Measure
+from imgsvd.measure.measures import PSNR
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -23,14 +23,14 @@ def test_finds_the_last_setting_that_fits_on_any_rising_curve(seed):
 
 
 @pytest.mark.parametrize("least", [-3, 12.5, 70])
-def test_any_measure_can_be_the_goal(least):
-    measure = Measure(lambda _, other: other.pixels[0, 0] ** 3, "", slack=0.1, slope=1)
-    knob = Knob(
-        lambda setting: Trial(bytes(int(1e4 * (9 + setting))), None, lambda: Picture([[setting]])),
-        -9,
-        9,
-    )
-    assert least <= search(knob, Goal(measure, least), 0.5).score(measure) <= least + 0.45
+def test_a_goal_is_found_on_a_curve_that_is_far_from_straight(least):
+    black = Picture(np.zeros((1, 1)))
+
+    def attempt(setting):
+        error = 10 ** (-(setting**3) / 20)
+        return Trial(bytes(int(1e4 * (9 + setting))), black, lambda: Picture([[error]]))
+
+    assert least <= search(Knob(attempt, -9, 9), Goal(PSNR, least), 0.5).score() <= least + 0.45
 
 
 def test_a_size_is_used_even_if_an_early_trial_no_longer_holds():

@@ -40,7 +40,8 @@ def test_a_small_file_keeps_its_pixels_and_loses_its_secrets(photo, tmp_path, ex
     report = imgsvd.compress(source, tmp_path / f"out.{extension}", **target)
     assert not report.grew and SECRET not in report.path.read_bytes()
     again = imgsvd.read(report.path)
-    assert not again.had_location and (extension == "gif" or b"A. Painter" in again.exif)
+    assert not again.metadata.tags.has_location
+    assert extension == "gif" or b"A. Painter" in again.exif
     if "size" in target:
         assert np.array_equal(again.pixels, imgsvd.read(source).pixels)
         with Image.open(source) as first, Image.open(report.path) as second:
@@ -52,7 +53,7 @@ def test_a_small_file_keeps_its_pixels_and_loses_its_secrets(photo, tmp_path, ex
     ("extension", "mode"), [("jpg", "CMYK"), ("jpg", "L"), ("webp", "RGBA"), ("avif", "RGBA")]
 )
 def test_other_kinds_of_coded_picture_are_kept(photo, tmp_path, extension, mode):
-    source = private_file(np.dstack([photo, photo[..., 0]]), tmp_path, extension, 1, mode)
+    source = private_file(np.dstack([photo, photo[..., 0] | 128]), tmp_path, extension, 1, mode)
     report = imgsvd.compress(source, tmp_path / f"out.{extension}", size=200_000)
     assert report.psnr == np.inf and not report.grew
 

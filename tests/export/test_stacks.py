@@ -42,8 +42,8 @@ def test_an_animation_keeps_its_frames_and_timing(animation, tmp_path, extension
     samples = np.concatenate([animation, alphas[..., None]], 3) if has_alpha else animation
     report = imgsvd.compress(timed(samples, tmp_path), tmp_path / f"out.{extension}")
     again = imgsvd.read(report.path)
-    arrangement, is_seen = again.stack.arrangement, alphas > (0 if has_alpha else -1)
-    assert (list(arrangement.durations), arrangement.plays, report.frames) == (DURATIONS, 3, 5)
+    meaning, is_seen = again.meaning, alphas > (0 if has_alpha else -1)
+    assert (list(meaning.durations), meaning.plays, report.frames) == (DURATIONS, 3, 5)
     assert mean_error(again.frames[is_seen], animation[is_seen]) < 5
     assert np.array_equal(again.alphas, alphas if has_alpha else None)
     assert report.look >= 70 or extension == "isvd"
@@ -94,16 +94,19 @@ def test_no_frame_is_dropped_unasked(animation, tmp_path):
         imgsvd.read(animation, frame=5)
 
 
-def test_unequal_pages_are_kept_as_they_are_or_refused(photo, tmp_path):
+def test_unequal_pages_are_each_treated_on_their_own(photo, tmp_path):
     pages = [Image.fromarray(photo[:side]) for side in (50, 70)]
     pages[0].save(source := tmp_path / "in.tif", save_all=True, append_images=pages[1:])
     report = imgsvd.compress(source, tmp_path / "out.tif")
     assert report.frames == 2 and np.array_equal(
         imgsvd.read(report.path, frame=1).pixels, photo[:70]
     )
-    for name, target in (("a.png", {}), ("a.tif", {"rank": 3})):
-        with pytest.raises(imgsvd.ArgumentError, match="frame"):
-            imgsvd.compress(source, tmp_path / name, **target)
+    report = imgsvd.compress(source, tmp_path / "small.tif", rank=3, resize=100)
+    with tifffile.TiffFile(report.path) as file:
+        assert [page.shape for page in file.pages] == [(17, 100, 3), (23, 100, 3)]
+        assert all(np.linalg.svd(page.asarray()[..., 0])[1][3] < 20 for page in file.pages)
+    with pytest.raises(imgsvd.ArgumentError, match="frame"):
+        imgsvd.compress(source, tmp_path / "a.png")
 
 
 def test_a_stack_past_the_limits_is_refused_from_its_header(tmp_path):
@@ -202,6 +205,6 @@ def test_naming_the_axis_that_counts_the_frames_changes_nothing(animation, tmp_p
     said = {"axes": "TYX", "durations": DURATIONS, "plays": 3}
     tifffile.imwrite(source := tmp_path / "in.tif", animation[..., 1], metadata=said)
     named, unnamed = (imgsvd.read(source, frame_axis=axis) for axis in (0, None))
-    assert named.stack.arrangement == unnamed.stack.arrangement
-    assert named.stack.arrangement.durations == tuple(DURATIONS)
-    assert imgsvd.read(source, frame_axis=1).stack.arrangement.durations is None
+    assert (named.axes, named.meaning) == (unnamed.axes, unnamed.meaning)
+    assert named.meaning.durations == tuple(DURATIONS)
+    assert imgsvd.read(source, frame_axis=1).meaning.durations == ()

@@ -11,6 +11,7 @@ import png
 import tifffile
 from PIL import ExifTags, Image
 
+import imgsvd
 from imgsvd.base.arrays import full_scale
 from imgsvd.export import encoding
 from imgsvd.export.conversion import conform
@@ -150,4 +151,10 @@ def grey_ink_profile():
 
 
 def encode(picture, format, quality=90, mode=0):
-    return encoding.encode(conform(picture, format), format, format.modes[mode], quality)
+    return encoding.encode(conform(picture, format), format, format.encoders.modes[mode], quality)
+
+
+def exported(source, format, **target):
+    file = io.BytesIO()
+    imgsvd.compress(source, file, format=format, **target)
+    return file.getvalue()

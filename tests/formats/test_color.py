@@ -8,9 +8,10 @@ from PIL import Image, ImageCms
 
 from imgsvd.data.picture import Picture
 from imgsvd.export.conversion import conform
-from imgsvd.formats import AVIF, JPEG, PNG, TIFF, WEBP, libjxl
+from imgsvd.formats import AVIF, JPEG, PNG, TIFF, WEBP
+from imgsvd.formats.jxl import libjxl
 from imgsvd.view.packing import pack, unpack
-from imgsvd.view.screen import ColorTable, display_transform
+from imgsvd.view.screen import ProfileTable, display_transform
 from tests.formats.samples import (
     by_libheif,
     by_pillow,
@@ -34,8 +35,10 @@ def shown_by_pillow(pixels, icc):
 
 def shown(picture):
     if picture.channels == 1:
-        return unpack(display_transform(picture)(pack(np.dstack([picture.pixels] * 3))))[..., 1]
-    return unpack(display_transform(picture)(pack(picture.pixels)))
+        return unpack(
+            display_transform(picture, picture.levels)(pack(np.dstack([picture.pixels] * 3)))
+        )[..., 1]
+    return unpack(display_transform(picture, picture.levels)(pack(picture.pixels)))
 
 
 def with_code_points(format, pixels, primaries, transfer):
@@ -48,15 +51,15 @@ def with_code_points(format, pixels, primaries, transfer):
 
 def test_srgb_needs_no_transform():
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    assert display_transform(Picture(noise())) is None
-    assert display_transform(Picture(noise(), icc=srgb)) is None
+    assert display_transform(Picture(noise()), (0, 255)) is None
+    assert display_transform(Picture(noise(), icc=srgb), (0, 255)) is None
 
 
 def test_a_profile_is_honoured_before_and_after_its_table_is_filled():
     expected = shown_by_pillow(noise(), wide_profile())
     assert mean_error(expected, noise()) > 5
     assert mean_error(shown(Picture(noise(), icc=wide_profile())), expected) < 0.1
-    table = ColorTable(wide_profile())
+    table = ProfileTable(wide_profile())
     colors = pack(noise())
     before = table(colors)
     table.fill()
@@ -104,19 +107,20 @@ def test_hdr_is_recognised_by_its_profiles_name():
     assert "PQ" in picture.notes[0]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the wheel hides libjxl")
+needs_libjxl = pytest.mark.skipif(sys.platform == "win32", reason="the wheel hides libjxl")
+
+
+@needs_libjxl
 def test_a_profile_inside_jpeg_xl_is_honoured():
     jpeg = by_pillow(gradient(), "JPEG", icc_profile=wide_profile())
     picture = opened(imagecodecs.jpegxl_encode_jpeg(jpeg))
     assert mean_error(shown(picture), shown(opened(jpeg))) < 2
 
 
+@needs_libjxl
 def test_libjxl_decodes_a_lossy_file_to_srgb():
-    samples = libjxl.in_srgb(imagecodecs.jpegxl_encode(gradient(4), distance=0.5), gradient(4))
-    if sys.platform == "win32":
-        assert samples is None
-    else:
-        assert mean_error(samples, gradient(4)) < 2
+    data = imagecodecs.jpegxl_encode(gradient(4), distance=0.5)
+    assert mean_error(libjxl.in_srgb(data, gradient(4).shape, np.uint8), gradient(4)) < 2
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF"])

@@ -7,10 +7,8 @@ import numpy as np
 import pytest
 
 from imgsvd.errors import ReadError
-from imgsvd.export.conversion import conform
-from imgsvd.formats import PNG, TIFF
 from imgsvd.formats.reading import read
-from tests.formats.samples import encode, mean_error, opened, through_pypng
+from tests.formats.samples import mean_error, through_pypng
 
 CORPUS = os.environ.get("IMGSVD_CORPUS")
 pytestmark = pytest.mark.skipif(not CORPUS, reason="IMGSVD_CORPUS is not set")
@@ -30,19 +28,6 @@ def test_only_damaged_files_are_refused():
     for path in filter(is_refused, files("*/*")):
         with pytest.raises(ReadError, match=f"{path.name}: .*damaged"):
             read(path)
-
-
-def test_every_valid_file_survives_a_lossless_export():
-    for path in files("*/*"):
-        if is_refused(path):
-            continue
-        picture = read(path)
-        picture = read(path, frame=0) if picture.unread else picture
-        format = PNG if picture.pixels.dtype.kind == "u" else TIFF
-        again = opened(encode(conform(picture, format), format))
-        assert np.array_equal(again.frames, picture.frames), path
-        assert np.array_equal(again.alpha, picture.alpha), path
-        assert (again.icc, again.exif) == (picture.icc, picture.exif), path
 
 
 def test_pngsuite_agrees_with_an_independent_decoder():

@@ -13,9 +13,10 @@ import imgsvd
 from imgsvd.base.arrays import srgb_to_linear
 from imgsvd.data.color import profiles
 from imgsvd.data.metadata import xmp
-from imgsvd.data.picture import Withheld
+from imgsvd.data.metadata.record import GainMap, Metadata
 from imgsvd.data.showing import in_srgb
-from imgsvd.formats import jpeg
+from imgsvd.formats.jpeg.gain_map import with_gain_map
+from imgsvd.formats.jpeg.writer import write
 from tests.formats.samples import by_pillow, by_tifffile, gradient, mean_error, noise, opened
 
 
@@ -83,8 +84,10 @@ def test_each_level_of_metadata(tmp_path, extension, level, count):
     os.utime(source, (1e9, 1e9))
     report = imgsvd.compress(source, tmp_path / f"out.{extension}", metadata=level)
     again = imgsvd.read(report.path)
-    assert xmp.read(again.withheld.xmp) == dict(list(PROPERTIES.items())[:count])
-    assert again.had_location == (report.path.stat().st_mtime == 1e9) == (level == "all")
+    assert again.metadata.tags.properties == dict(list(PROPERTIES.items())[:count])
+    assert (
+        again.metadata.tags.has_location == (report.path.stat().st_mtime == 1e9) == (level == "all")
+    )
     assert ("left out: caption, keywords" in report.notes) == (level == "safe")
 
 
@@ -107,17 +110,27 @@ def test_a_gain_map_goes_from_jpeg_to_jpeg_and_is_named_elsewhere(photo, tmp_pat
     packet = xmp.to_packet(
         {"hdrgm:Version": ["1.0"], "hdrgm:GainMapMax": ["2"], "hdrgm:HDRCapacityMax": ["2"]}
     )
-    gain_map = imgsvd.Picture(photo[::2, ::2, 0], xmp=packet)
-    picture = imgsvd.Picture(photo, withheld=Withheld(gain_map=gain_map))
+    gain_map = GainMap(by_pillow(photo[::2, ::2, 0], "JPEG", xmp=packet), orientation=1)
+    picture = imgsvd.Picture(photo).changed(metadata=Metadata(gain_map=gain_map))
     source = tmp_path / "in.jpg"
-    source.write_bytes(
-        jpeg.with_gain_map(jpeg.write(picture, 98, True), picture) + b"\0\0\0\x18ftypmp42"
-    )
+    source.write_bytes(with_gain_map(write(picture, 98, True), picture) + b"\0\0\0\x18ftypmp42")
     for target in ({}, {"size": 15_000}, {"size": 10**6}):
         report = imgsvd.compress(source, tmp_path / "out.jpg", overwrite=True, **target)
         assert imagecodecs.ultrahdr_decode(report.path.read_bytes())[..., :3].max() > 2
         assert "left out: video" in report.notes and report.bytes <= target.get("size", np.inf)
     assert "left out: gain map, video" in imgsvd.compress(source, tmp_path / "out.webp").notes
+
+
+def test_a_gain_map_as_libultrahdr_writes_it_is_kept(photo, tmp_path):
+    light = 4 * srgb_to_linear(photo[:200, :300] / 255)
+    source = imagecodecs.ultrahdr_encode(np.dstack([light, np.ones((200, 300))]).astype(np.float16))
+    assert b"urn:iso:std:iso:ts:21496" in source
+    before = imagecodecs.ultrahdr_decode(source).astype(float)
+    for target in ({}, {"resize": 150}):
+        saved = imgsvd.compress(source, tmp_path / "out.jpg", overwrite=True, **target).path
+        after = imagecodecs.ultrahdr_decode(saved.read_bytes()).astype(float)
+        assert after[..., :3].mean() == pytest.approx(before[..., :3].mean(), rel=0.1)
+        assert after[..., :3].max() > 2
 
 
 @pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 2}])
@@ -159,7 +172,9 @@ def test_a_tiff_without_its_photometric_tag(channels):
     assert np.array_equal(opened(data).pixels, noise(channels))
 
 
-def test_a_file_that_shrinks_while_it_is_read(photo_file, monkeypatch):
-    monkeypatch.setattr(type(photo_file), "read_bytes", lambda _: b"\x89PNG")
-    with pytest.raises(imgsvd.ReadError, match="shrank"):
-        imgsvd.read(photo_file)
+def test_a_file_that_shrinks_while_it_is_read(tmp_path):
+    np.save(tmp_path / "a.npy", np.zeros((8, 100, 100)))
+    with imgsvd.open(tmp_path / "a.npy") as values:
+        os.truncate(tmp_path / "a.npy", 1000)
+        with pytest.raises(imgsvd.ReadError, match="shrank"):
+            values[5]

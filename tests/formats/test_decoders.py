@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from imgsvd.data.transparency import with_alpha
+from imgsvd.data.transparency import interleaved
 from imgsvd.errors import ReadError
 from tests.formats.samples import (
     HEIGHT,
@@ -32,7 +32,7 @@ def test_png_agrees_with_an_independent_decoder(channels, bits, interlace):
     samples = noise(channels, np.uint16, 2**bits)
     kind = {"greyscale": channels < 3, "alpha": channels % 2 == 0}
     data = by_pypng(samples, bitdepth=bits, interlace=interlace, **kind)
-    assert np.array_equal(np.atleast_3d(with_alpha(opened(data))), through_pypng(data))
+    assert np.array_equal(np.atleast_3d(interleaved(opened(data))), through_pypng(data))
 
 
 @pytest.mark.parametrize(("channels", "bits"), [(1, 4), (1, 8), (1, 16), (3, 8), (3, 16)])
@@ -48,7 +48,7 @@ def test_a_png_colour_key_becomes_alpha(channels, bits):
 def test_a_png_palette_is_expanded_with_its_alpha():
     palette = [(255, 0, 0, 7), (0, 9, 0, 200), (1, 2, 3, 255)]
     picture = opened(by_pypng(np.array([[0, 1, 2]]), palette=palette, bitdepth=2))
-    assert with_alpha(picture).tolist() == [[list(entry) for entry in palette]]
+    assert interleaved(picture).tolist() == [[list(entry) for entry in palette]]
 
 
 def test_a_png_with_a_wrong_checksum_is_refused():
@@ -130,7 +130,7 @@ def test_deep_photographs_fill_16_bits_and_lose_no_value(format, channels, bits)
     largest = 2**bits - 1
     samples = noise(channels, np.uint16, largest)
     picture = opened(DEEP_WRITERS[format](samples, bits))
-    assert np.array_equal(np.rint(with_alpha(picture) / 65535 * largest), samples)
+    assert np.array_equal(np.rint(interleaved(picture) / 65535 * largest), samples)
     assert picture.notes == (f"{bits}-bit values scaled to 16 bits",)
 
 
@@ -138,7 +138,7 @@ def test_deep_photographs_fill_16_bits_and_lose_no_value(format, channels, bits)
 def test_ten_bit_heic(mode, channels):
     samples = gradient(channels, np.uint16, 65535)
     picture = opened(by_libheif(samples, mode))
-    assert mean_error(with_alpha(picture), samples) < 500
+    assert mean_error(interleaved(picture), samples) < 500
     assert len(np.unique(picture.pixels)) > 256
 
 
@@ -156,7 +156,7 @@ def test_twelve_bit_and_lossless_jpeg():
 def test_jpeg_xl_keeps_every_type(channels, dtype, usecontainer):
     samples = noise(channels, dtype)
     data = imagecodecs.jpegxl_encode(samples, lossless=True, effort=1, usecontainer=usecontainer)
-    assert np.array_equal(with_alpha(opened(data)), samples)
+    assert np.array_equal(interleaved(opened(data)), samples)
 
 
 def test_a_deep_avif_animation_says_that_it_is_reduced():
@@ -195,4 +195,4 @@ def test_pnm_keeps_its_values(kind, channels, dtype):
     ],
 )
 def test_pnm_ranges_and_relatives(data, expected):
-    assert with_alpha(opened(data)).tolist() == expected
+    assert interleaved(opened(data)).tolist() == expected

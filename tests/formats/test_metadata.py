@@ -8,15 +8,16 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
+import imgsvd
 from imgsvd.data.picture import Picture
-from imgsvd.export.conversion import conform
-from imgsvd.formats import AVIF, JPEG, NPY, PNG, TIFF, WEBP
+from imgsvd.formats import AVIF, JPEG, PNG, TIFF, WEBP
 from tests.formats.samples import (
     XMP_WITH_LOCATION,
     by_pillow,
     by_tifffile,
     camera_exif,
     encode,
+    exported,
     gradient,
     mean_error,
     opened,
@@ -69,8 +70,7 @@ def test_dpi_turns_with_the_picture():
 def test_an_export_keeps_the_credits_and_leaks_nothing(source, target):
     icc = wide_profile()
     picture = opened(written(source, gradient(), exif=camera_exif(), icc_profile=icc))
-    conformed = conform(picture, target)
-    data = encode(conformed, target)
+    data = exported(picture, target.extensions[0], quality=90 if target.has_quality else None)
     assert b"SECRET" not in data and b"SECRET" not in picture.exif
     with Image.open(io.BytesIO(data)) as image:
         exif, tags = image.getexif(), ExifTags.Base
@@ -90,26 +90,26 @@ def test_dpi_is_kept(format):
 
 
 def test_tags_of_a_picture_built_by_the_caller_are_sifted():
-    data = encode(Picture(gradient(), exif=camera_exif()), JPEG)
+    data = exported(Picture(gradient(), exif=camera_exif()), "jpg")
     assert b"Acme" in data and b"SECRET" not in data
 
 
-def test_npy_says_what_it_leaves_out():
+def test_npy_says_what_it_leaves_out(tmp_path):
     picture = Picture(gradient(), icc=wide_profile(), dpi=(72, 72))
-    assert conform(picture, NPY).notes == ("left out of NPY: colour profile, dpi",)
+    assert imgsvd.compress(picture, tmp_path / "a.npy").notes == ("left out: colour profile, dpi",)
 
 
 @pytest.mark.parametrize("format", ["JPEG", "WEBP", "AVIF", "HEIC"])
 def test_a_location_in_xmp_is_noticed_and_dropped(format):
     picture = opened(written(format, gradient(), xmp=XMP_WITH_LOCATION))
-    assert picture.had_location
-    assert b"GPS" not in encode(picture, JPEG)
+    assert picture.metadata.tags.has_location
+    assert b"GPS" not in exported(picture, "jpg")
 
 
 def test_a_gps_directory_without_a_position_is_no_location():
     exif = Image.Exif()
     exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSVersionID: b"\2\2\0\0"}
-    assert not opened(by_pillow(gradient(), "JPEG", exif=exif)).had_location
+    assert not opened(by_pillow(gradient(), "JPEG", exif=exif)).metadata.tags.has_location
 
 
 def test_metadata_in_png_text():
@@ -119,10 +119,10 @@ def test_metadata_in_png_text():
     picture = opened(
         with_png_chunk(plain, b"zTXt", b"Raw profile type exif\0\0" + zlib.compress(text))
     )
-    assert picture.had_location and np.array_equal(picture.pixels, upright(6))
+    assert picture.metadata.tags.has_location and np.array_equal(picture.pixels, upright(6))
     assert b"Ada" in opened(with_png_chunk(plain, b"tEXt", b"Author\0Ada")).exif
     xmp = b"XML:com.adobe.xmp\0\0\0\0\0" + XMP_WITH_LOCATION
-    assert opened(with_png_chunk(plain, b"iTXt", xmp)).had_location
+    assert opened(with_png_chunk(plain, b"iTXt", xmp)).metadata.tags.has_location
 
 
 def test_broken_exif_does_not_spoil_a_good_picture():

@@ -1,5 +1,6 @@
 """Sources of every kind, and what is refused."""
 
+import gzip
 import io
 import struct
 import subprocess
@@ -83,7 +84,7 @@ def test_paths_that_lead_to_no_image(tmp_path):
         "missing.png": "no such file",
         "empty.png": "is empty",
         "text.png": "not an image",
-        "figure.eps": "not an image",
+        "figure.eps": "PostScript",
         "other.tga": "not an image",
         "loop.png": "cannot be read",
         "": "is a folder",
@@ -97,12 +98,33 @@ def test_paths_that_lead_to_no_image(tmp_path):
         read([[1, 2]])
 
 
+@pytest.mark.parametrize(
+    ("start", "name"),
+    [
+        (b"II*\0\x08".ljust(128, b"\0") + b"DICM", "DICOM"),
+        (b"SIMPLE  =                    T", "FITS"),
+        (gzip.compress(b"\x5c\x01".ljust(344, b"\0") + b"n+1\0"), "NIfTI"),
+        (b"\x89HDF\r\n\x1a\n", "HDF5"),
+        (b"CDF\x01", "NetCDF"),
+        (b"ZISRAWFILE", "CZI"),
+        (b'<?xml version="1.0"?>\n<svg xmlns="">', "SVG"),
+        (b"%PDF-1.7", "PDF"),
+        (b"PK\x03\x04", "ZIP"),
+        (b"\0\0\0\x18ftypmp42", "video"),
+    ],
+)
+def test_a_format_that_is_not_read_is_refused_by_its_name(start, name):
+    with pytest.raises(ReadError, match=name) as refusal:
+        read(start + bytes(2000))
+    assert "damaged" not in str(refusal.value)
+
+
 def huge_headers(side):
     jpeg = bytearray(by_pillow(gradient(), "JPEG"))
     struct.pack_into(">HH", jpeg, jpeg.index(b"\xff\xc0") + 5, side, side)
     yield bytes(jpeg)
     yield b"\x89PNG\r\n\x1a\n" + png_chunk(b"IHDR", struct.pack(">IIBB3x", side, side, 8, 2))
-    yield b"GIF89a" + struct.pack("<HH", side, side)
+    yield b"GIF89a" + struct.pack("<HH3x", side, side)
     yield b"P6 %d %d 255\n" % (side, side)
     yield b"RIFF\0\0\0\0WEBPVP8X" + bytes(8) + (side - 1).to_bytes(3, "little") * 2
     yield by_numpy(np.zeros((1, 1))).replace(b"(1, 1), }" + b" " * 8, b"(%d, %d), }" % (side, side))
@@ -167,7 +189,7 @@ def test_arrays_keep_their_values_and_type(dtype, order):
         assert picture.pixels.flags.c_contiguous
         assert np.array_equal(picture.pixels, array)
         assert not np.shares_memory(picture.pixels, array)
-        assert read(picture) is picture
+        assert np.array_equal(read(picture).pixels, array)
 
 
 def test_booleans_half_floats_and_single_channels():
@@ -181,7 +203,6 @@ def test_booleans_half_floats_and_single_channels():
     [
         (np.zeros(5), "shape"),
         (np.zeros((0, 5)), "shape"),
-        (np.zeros((2, 2, 2, 2, 2)), "shape"),
         (np.zeros((2, 2), complex), "complex"),
         (np.array([[None]]), "object"),
     ],

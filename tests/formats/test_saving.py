@@ -81,7 +81,7 @@ def test_an_input_is_never_replaced(tmp_path):
     (tmp_path / "here").symlink_to(tmp_path)
     for name in ("a", "soft", "hard", "here/a"):
         with pytest.raises(WriteError, match="is an input"):
-            save(tmp_path / name, b"new", overwrite=True, source=source)
+            save(tmp_path / name, b"new", overwrite=True, sources=[source])
     assert source.read_bytes() == b"old"
 
 

@@ -8,7 +8,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-from imgsvd.data.transparency import with_alpha
+from imgsvd.data.transparency import interleaved
 from imgsvd.errors import ReadError
 from tests.formats.samples import by_pillow, by_tifffile, gradient, mean_error, noise, opened
 
@@ -27,13 +27,18 @@ def test_every_layout_keeps_every_type(layout, dtype):
     samples = noise(4, dtype)
     stored = samples.transpose(2, 0, 1) if "planarconfig" in layout else samples
     picture = opened(by_tifffile(stored, photometric="rgb", **layout))
-    assert np.array_equal(with_alpha(picture), samples)
+    assert np.array_equal(interleaved(picture), samples)
 
 
-@pytest.mark.parametrize(("dtype", "white"), [("u1", 255), ("u2", 65535), ("f4", 1)])
-def test_min_is_white_is_inverted(dtype, white):
+def test_a_picture_with_min_is_white_is_inverted():
+    data = by_tifffile(noise(1), photometric="miniswhite")
+    assert np.array_equal(opened(data).pixels, 255 - noise(1))
+
+
+@pytest.mark.parametrize("dtype", ["u2", "f4"])
+def test_a_measurement_with_min_is_white_keeps_its_values(dtype):
     data = by_tifffile(noise(1, dtype), photometric="miniswhite")
-    assert np.array_equal(opened(data).pixels, white - noise(1, dtype))
+    assert np.array_equal(opened(data).pixels, noise(1, dtype))
 
 
 def test_a_fax_is_black_on_white():
@@ -82,7 +87,7 @@ def test_associated_alpha_is_made_straight():
     data = by_tifffile(
         np.uint8([[[50, 25, 0, 51]]]), photometric="rgb", extrasamples=["assocalpha"]
     )
-    assert with_alpha(opened(data)).tolist() == [[[250, 125, 0, 51]]]
+    assert interleaved(opened(data)).tolist() == [[[250, 125, 0, 51]]]
 
 
 @pytest.mark.parametrize(("photometric", "kept"), [("rgb", 3), ("minisblack", 1)])
@@ -100,7 +105,7 @@ def test_a_microscope_stack_keeps_its_axes(kind):
     picture = opened(by_tifffile(stack, metadata={"axes": "ZCYX"}, **kind))
     assert np.array_equal(picture.pixels, stack[0, 0])
     assert np.array_equal(picture.frames, stack.reshape(10, 8, 9))
-    assert picture.stack.arrangement.axes == "ZCYX"
+    assert picture.axes == "ZCYX"
 
 
 def test_a_preview_is_not_the_picture():

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from imgsvd.data.filling import filled
 from imgsvd.data.picture import Picture
+from imgsvd.data.transparency import interleaved
 from imgsvd.export.conversion import conform
 from imgsvd.formats import JPEG, TIFF
 from imgsvd.formats.reading import read
@@ -15,11 +17,20 @@ def cut_out(colors, hidden_colors):
     return np.dstack([pixels, is_visible * np.uint8(255)]), is_visible
 
 
-def test_hidden_colours_leave_no_trace_and_visible_ones_are_untouched():
+def smoothed(samples):
+    return filled(read(samples)).pixels
+
+
+def test_reading_keeps_hidden_colours():
+    samples, _ = cut_out(gradient(), noise())
+    assert np.array_equal(interleaved(read(samples)), samples)
+
+
+def test_filled_hidden_colours_leave_no_trace_and_visible_ones_are_untouched():
     noisy, is_visible = cut_out(gradient(), noise())
     original = noisy.copy()
-    picture = read(noisy)
-    assert np.array_equal(picture.pixels, read(cut_out(gradient(), np.uint8(0))[0]).pixels)
+    picture = filled(read(noisy))
+    assert np.array_equal(picture.pixels, smoothed(cut_out(gradient(), np.uint8(0))[0]))
     assert np.array_equal(picture.pixels[is_visible], gradient()[is_visible])
     assert np.array_equal(picture.alpha, original[..., 3])
     assert np.array_equal(noisy, original)
@@ -28,20 +39,20 @@ def test_hidden_colours_leave_no_trace_and_visible_ones_are_untouched():
 @pytest.mark.parametrize("shape", [(33, 47), (701, 903), (3, 100_001)])
 def test_a_flat_shape_becomes_a_flat_picture(shape):
     flat = np.full((*shape, 3), (10, 200, 77), np.uint8)
-    assert np.array_equal(read(cut_out(flat, np.uint8(255))[0]).pixels, flat)
+    assert np.array_equal(smoothed(cut_out(flat, np.uint8(255))[0]), flat)
 
 
 def test_the_fill_costs_less_rank_than_black():
     samples, _ = cut_out(gradient(), np.uint8(0))
-    filled, black = (
+    smooth, black = (
         np.linalg.svd(pixels[..., 0], compute_uv=False)[4:].sum()
-        for pixels in (read(samples).pixels, samples)
+        for pixels in (smoothed(samples), samples)
     )
-    assert filled < black / 4
+    assert smooth < black / 4
 
 
 def test_a_wholly_transparent_picture_is_flat():
-    assert not read(np.dstack([noise(), noise(1) * 0])).pixels.any()
+    assert not smoothed(np.dstack([noise(), noise(1) * 0])).any()
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.int64, np.float64])

@@ -8,13 +8,21 @@ import pytest
 from PIL import Image
 
 from imgsvd.data.picture import Picture
-from imgsvd.data.transparency import with_alpha
+from imgsvd.data.transparency import interleaved
 from imgsvd.errors import ArgumentError, WriteError
-from imgsvd.export.conversion import conform, conform_pixels
-from imgsvd.formats import AVIF, ISVD, JPEG, NPY, NPZ, PNG, TIFF, WEBP, format_for, png_writer
-from imgsvd.formats.raster import Raster, to_picture
+from imgsvd.export.conversion import conform
+from imgsvd.formats import AVIF, ISVD, JPEG, NPY, NPZ, PNG, TIFF, WEBP, format_for
+from imgsvd.formats.png import filters
 from imgsvd.formats.reading import read
 from tests.formats.samples import encode, gradient, mean_error, noise, opened, through_pypng
+
+
+def as_picture(samples):
+    """An even number of channels ends in alpha, whatever its values."""
+    if samples.ndim == 2 or samples.shape[2] == 3:
+        return Picture(samples)
+    colors = samples[..., :3] if samples.shape[2] == 4 else samples[..., 0]
+    return Picture(colors, samples[..., -1])
 
 
 def each(*formats):
@@ -38,9 +46,9 @@ def test_an_unknown_format_lists_the_choices(name):
 def test_every_type_comes_back_exactly(format, channels, dtype):
     samples = noise(channels, dtype)
     conformed = conform(read(samples), format)
-    again = with_alpha(opened(encode(conformed, format)))
+    again = interleaved(opened(encode(conformed, format)))
     assert again.dtype == dtype and np.array_equal(again, samples)
-    assert conformed.notes == ()
+    assert conformed.conversions == ()
 
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
@@ -49,14 +57,14 @@ def test_every_type_comes_back_exactly(format, channels, dtype):
 def test_png_is_exact_for_an_independent_decoder(channels, dtype, window):
     for samples in (noise(channels, dtype)[window], gradient(channels, dtype)[window]):
         assert np.array_equal(
-            through_pypng(encode(to_picture(Raster(samples, is_shared=True)), PNG)),
+            through_pypng(encode(as_picture(samples), PNG)),
             np.atleast_3d(samples),
         )
 
 
-@pytest.mark.parametrize("kind", range(5))
-def test_every_png_filter_is_right_across_bands(monkeypatch, kind):
-    monkeypatch.setattr(png_writer, "_FILTERS", [kind])
+@pytest.mark.parametrize("kind", [*range(5), None])
+def test_every_png_filter_is_right_across_strips(monkeypatch, kind):
+    monkeypatch.setattr(filters, "deflated", lambda samples: filters.deflated_as(samples, kind))
     samples = np.random.default_rng(0).integers(0, 256, (400, 300, 3), np.uint8)
     assert np.array_equal(Image.open(io.BytesIO(encode(Picture(samples), PNG))), samples)
 
@@ -93,7 +101,7 @@ def test_full_chroma_keeps_fine_colour(format):
 
 
 def test_lossless():
-    assert np.array_equal(with_alpha(opened(encode(read(noise(4)), WEBP, mode=1))), noise(4))
+    assert np.array_equal(interleaved(opened(encode(read(noise(4)), WEBP, mode=1))), noise(4))
 
 
 @each(PNG, JPEG, WEBP, AVIF, TIFF, NPY)
@@ -106,8 +114,8 @@ def test_jpeg_flattens_onto_white():
     picture = Picture(np.zeros((1, 3), np.uint8), np.uint8([[0, 51, 255]]))
     flat = conform(picture, JPEG)
     assert flat.pixels.tolist() == [[255, 204, 0]] and flat.alpha is None
-    assert flat.notes == ("transparency flattened onto white for JPEG",)
-    assert conform(Picture(noise(), np.full_like(noise(1), 255), notes=("old",)), JPEG).notes == ()
+    assert flat.conversions == ("transparency flattened onto white for JPEG",)
+    assert conform(Picture(noise(), np.full_like(noise(1), 255)), JPEG).conversions == ()
 
 
 def test_a_deep_photograph_keeps_its_tones_in_8_bits():
@@ -115,7 +123,7 @@ def test_a_deep_photograph_keeps_its_tones_in_8_bits():
     conformed = conform(picture, WEBP)
     assert np.array_equal(conformed.pixels, gradient() // 2)
     assert np.array_equal(conformed.alpha, noise(1))
-    assert conformed.notes == ("values from 0 to 65535 scaled to 8 bits for WebP",)
+    assert conformed.conversions == ("values from 0 to 65535 scaled to 8 bits for WebP",)
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.float32])
@@ -123,8 +131,8 @@ def test_measurements_are_scaled_and_their_approximation_likewise(dtype):
     picture = Picture(np.array([[-100, 0, 400]], dtype))
     assert conform(picture, JPEG).pixels.tolist() == [[0, 51, 255]]
     assert conform(picture, PNG).pixels.tolist() == [[0, 13107, 65535]]
-    approximation = np.array([[-500, 0, 100]], dtype)
-    assert conform_pixels(picture, JPEG, approximation).tolist() == [[0, 51, 102]]
+    approximation = picture.on_its_scale(Picture(np.array([[-500, 0, 100]], dtype)))
+    assert conform(approximation, JPEG).pixels.tolist() == [[0, 51, 102]]
 
 
 def test_wide_unsigned_integers_keep_their_values_in_png_if_they_fit():
@@ -136,12 +144,12 @@ def test_wide_unsigned_integers_keep_their_values_in_png_if_they_fit():
 def test_factor_formats_hold_everything(format):
     picture = read(noise(4, np.float32))
     conformed = conform(picture, format)
-    assert conformed.pixels is picture.pixels and conformed.alpha is picture.alpha
+    assert conformed.values is picture.values and conformed.opacity is picture.opacity
 
 
 @each(JPEG, WEBP, AVIF, PNG)
 def test_the_longest_side_works_and_a_longer_one_is_refused(format):
-    longest = Picture(np.zeros((1, format.max_side), np.uint8))
-    assert opened(encode(longest, format)).width == format.max_side
-    with pytest.raises(WriteError, match=f"{format.max_side:,}"):
-        conform(Picture(np.zeros((format.max_side + 1, 1), np.uint8)), format)
+    longest = Picture(np.zeros((1, format.capacity.max_side), np.uint8))
+    assert opened(encode(longest, format)).width == format.capacity.max_side
+    with pytest.raises(WriteError, match=f"{format.capacity.max_side:,}"):
+        conform(Picture(np.zeros((format.capacity.max_side + 1, 1), np.uint8)), format)
