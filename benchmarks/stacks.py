@@ -1,148 +1,152 @@
-"""Stacks in .isvd beside the scientific compressors, and the speed of their SVD."""
+"""Stacks in .isvd beside their peers: `python -m benchmarks.stacks IMAGES [PART...]`.
 
-import time
+The parts are speed, lossy, bounds, lossless and integers. Every time runs from an array to a file,
+or back. benchmarks/movie.py has the memory and the partial reads of a large file.
+"""
+
+import json
+import sys
 from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
 
-import imagecodecs
 import numpy as np
-from sklearn.decomposition import PCA
 
 import imgsvd
+from benchmarks import stack_peers as peers
 from benchmarks.inputs import IMAGES, SCRATCH
-from benchmarks.timing import compare, heading
+from benchmarks.stack_sizes import CUBES, DECIBELS, frames_of, lossy_sizes, span_of
+from benchmarks.timing import duration, medians
 
-POINTS = {
-    "indian-pines": (45, 50, 55),
-    "samson": (45, 50, 55),
-    "escalator": (30, 35, 40),
-    "air-temperature": (45, 50, 55),
-    "faces": (30, 35, 40),
+VERSION_2 = json.loads(Path(__file__).with_name("stack_sizes.json").read_text())
+OURS = SCRATCH / "stack.isvd"
+AT_A_PSNR = {
+    "SPERR": peers.sperr_at,
+    "SZ3": peers.sz3_at,
+    "ZFP": peers.zfp_at,
+    "JPEG 2000": peers.jpeg2000_at,
 }
+INTEGER_STACKS = (
+    "stacks/indian-pines.tif",
+    "stacks/samson.tif",
+    "stacks/escalator.tif",
+    "stacks/faces.tif",
+    "science/dna-two-channels.tif",
+    "science/golgi.tif",
+    "science/landsat.tif",
+    "science/mitotic-plate.tif",
+)
 
 
-def psnr(frames, other):
-    return 20 * np.log10(
-        np.ptp(frames.astype(float)) / np.sqrt(np.mean((frames - other.astype(float)) ** 2))
-    )
+def table(title, *columns):
+    print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|---|" + "--:|" * (len(columns) - 1))
 
 
-def sperr(frames, decibels):
-    data = imagecodecs.sperr_encode(frames.astype("f4"), level=decibels, mode="psnr")
-    return len(data), imagecodecs.sperr_decode(data)
+def row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def error_for(frames, decibels):
-    return float(np.ptp(frames.astype(float)) * 10 ** (-decibels / 20) * 3**0.5)
+def compress(frames, **target):
+    return imgsvd.compress(frames, OURS, overwrite=True, frame_axis=0, **target)
 
 
-def sz3(frames, decibels):
-    data = imagecodecs.sz3_encode(frames.astype("f4"), mode="abs", abs=error_for(frames, decibels))
-    return len(data), imagecodecs.sz3_decode(data, frames.shape, "f4")
+def saved(encode, frames, *settings):
+    data, decode = encode(frames, *settings)
+    (SCRATCH / "peer").write_bytes(data)
+    return decode
 
 
-def zfp(frames, decibels):
-    data = imagecodecs.zfp_encode(
-        frames.astype("f4"), mode="a", level=10 * error_for(frames, decibels)
-    )
-    return len(data), imagecodecs.zfp_decode(data)
+def speed_row(name, what, ours, by_sperr, by_sz3):
+    our_time, *others = medians(ours, by_sperr, by_sz3)
+    row(name, what, duration(our_time), *(f"{each / our_time:.2f}" for each in others))
 
 
-def jpeg2000(frames, decibels):
-    """Of the frames under each other, in 16 bits."""
-    low, scale = frames.min(), 65535 / np.ptp(frames.astype(float))
-    tall = np.rint((frames - low) * scale).astype("u2").reshape(-1, frames.shape[2])
-    data = imagecodecs.jpeg2k_encode(tall, level=decibels, reversible=False)
-    return len(data), imagecodecs.jpeg2k_decode(data).reshape(frames.shape) / scale + low
-
-
-def pca_with_jpeg2000(frames, decibels):
-    """The recipe of remote sensing. Its weights are counted at one byte each."""
-    means = frames.mean(axis=(1, 2), keepdims=True, dtype=float)
-    matrix = (frames - means).reshape(len(frames), -1)
-    squares, vectors = np.linalg.eigh(matrix @ matrix.T)
-    basis = vectors[:, squares / matrix.shape[1] > error_for(frames, decibels) ** 2 / 3].T[::-1]
-    maps = (basis @ matrix).reshape(-1, *frames.shape[1:])
-    size, maps = jpeg2000(
-        maps, decibels + 20 * np.log10(np.ptp(maps) / np.ptp(frames.astype(float)))
-    )
-    return size + basis.size, (basis.T @ maps.reshape(len(basis), -1)).reshape(frames.shape) + means
-
-
-PEERS = {"SPERR": sperr, "SZ3": sz3, "ZFP": zfp, "JPEG 2000": jpeg2000}
+def speed():
+    table("Speed on cubes", "Cube", "Work", "imgsvd", "Times SPERR's speed", "Times SZ3's")
+    for name in CUBES:
+        frames = frames_of(name)
+        error = round(0.01 * span_of(frames))
+        cases = [
+            ("50 dB", {"psnr": 50}, (peers.sperr_at, peers.sz3_at), 50),
+            ("1 % error", {"max_error": error}, (peers.sperr_within, peers.sz3_within), error),
+        ]
+        for what, target, encoders, setting in cases:
+            theirs = [partial(saved, encode, frames, setting) for encode in encoders]
+            speed_row(name, f"write, {what}", partial(compress, frames, **target), *theirs)
+            decoders = [write() for write in theirs]
+            speed_row(name, f"read, {what}", partial(imgsvd.read, OURS), *decoders)
 
 
 def log_sizes(frames, encode, points):
-    results = (encode(frames, aim) for aim in np.arange(points[0] - 9, points[-1] + 10, 3.5))
-    curve = sorted((psnr(frames, decoded), np.log(size)) for size, decoded in results)
-    return np.interp(points, *zip(*curve, strict=True))
+    """A peer misses the PSNR that it is given, so its sizes are read off its own curve."""
+    curve = []
+    for aim in np.arange(points[0] - 9, points[-1] + 10, 3.5):
+        data, decode = encode(frames, aim)
+        squared_error = np.mean((frames - decode().astype(float)) ** 2)
+        curve.append((10 * np.log10(span_of(frames) ** 2 / squared_error), np.log(len(data))))
+    return np.interp(points, *zip(*sorted(curve), strict=True))
 
 
-def compress(frames, **options):
-    return imgsvd.compress(frames, SCRATCH / "stack.isvd", overwrite=True, frame_axis=0, **options)
-
-
-def frames_of(name):
-    return imgsvd.read(IMAGES / "stacks" / f"{name}.tif").frames
-
-
-def sizes():
-    print(f"\n| Stack | dB | {' | '.join(PEERS)} | The best | PCA with JPEG 2000 | Seconds |")
-    print("|---|---|" + "--:|" * (len(PEERS) + 3))
-    for name, points in POINTS.items():
-        frames, start = frames_of(name), time.perf_counter()
-        # An 8-bit stack's own peak is 255, and here it is the range for all.
-        shift = 20 * np.log10(imgsvd.read(frames, frame_axis=0).peak / np.ptp(frames.astype(float)))
-        ours = np.log([compress(frames, psnr=point + shift).bytes for point in points])
-        seconds = (time.perf_counter() - start) / len(points)
-        theirs = [log_sizes(frames, encode, points) for encode in PEERS.values()]
-        theirs += [np.min(theirs, axis=0), log_sizes(frames, pca_with_jpeg2000, points)]
-        ratios = " | ".join(f"{np.exp(np.mean(ours - each)):.3f}" for each in theirs)
-        print(f"| {name} | {points[0]} to {points[-1]} | {ratios} | {seconds:.1f} |", flush=True)
+def lossy():
+    columns = ["Version 2", *AT_A_PSNR, "The best of those four", "PCA with JPEG 2000"]
+    table("Bytes at equal PSNR, over those of", "Stack", "dB", *columns)
+    every = []
+    for name, points in DECIBELS.items():
+        frames, ours = frames_of(name), np.log(lossy_sizes(name))
+        theirs = [log_sizes(frames, encode, points) for encode in AT_A_PSNR.values()]
+        theirs += [np.min(theirs, axis=0), log_sizes(frames, peers.pca_with_jpeg2000_at, points)]
+        theirs.insert(0, np.log(VERSION_2["lossy"][name]))
+        every.append([np.exp(np.mean(ours - each)) for each in theirs])
+        row(name, f"{points[0]} to {points[-1]}", *(f"{ratio:.3f}" for ratio in every[-1]))
+    row("geometric mean", "", *(f"{geometric_mean(each):.3f}" for each in np.transpose(every)))
 
 
 def bounds():
-    print("\n| Cube | Largest error | Bytes | Over SZ3's | Over SPERR's |\n|---|--:|--:|--:|--:|")
-    for name in list(POINTS)[:2]:
+    table("Bytes at a largest error", "Cube", "Error", "Bytes", "Over the better of SZ3 and SPERR")
+    for name in CUBES:
         frames = frames_of(name)
-        for share in (0.001, 0.01):
-            bound, values = round(share * float(np.ptp(frames))), frames.astype("f4")
-            ours = compress(frames, max_error=bound).bytes
-            # Rounding their floats to integers lets them have half a level more.
-            by_sz3 = len(imagecodecs.sz3_encode(values, mode="abs", abs=bound + 0.499))
-            by_sperr = len(imagecodecs.sperr_encode(values, level=bound + 0.499, mode="pwe"))
-            print(
-                f"| {name} | {bound} | {ours:,} | {ours / by_sz3:.2f} | {ours / by_sperr:.2f} |",
-                flush=True,
-            )
+        for share in (0.01, 0.001):
+            error = round(share * span_of(frames))
+            ours = compress(frames, max_error=error).bytes
+            encoders = (peers.sz3_within, peers.sperr_within)
+            theirs = min(len(encode(frames, error)[0]) for encode in encoders)
+            row(name, f"{error} ({share:.1%})", f"{ours:,}", f"{ours / theirs:.3f}")
 
 
-def times():
-    heading("Stacks: the whole spectrum and 20 maps")
-    random = np.random.default_rng(0)
-    for count, side in ((400, 160), (400, 512), (20_000, 32)):
-        signal = random.random((count, 8), "f4") @ random.random((8, side * side), "f4")
-        matrix = (1000 * signal).astype("u2") + random.integers(0, 50, signal.shape, "u2")
-        del signal
-        picture = imgsvd.read(matrix.reshape(count, side, side), frame_axis=0)
+def lossless():
+    columns = ["Over version 2", "Over the better of JPEG-LS and JPEG XL", "Times JPEG XL's speed"]
+    table("Cubes without loss", "Cube", "Bytes", "Time", *columns)
+    for name in CUBES:
+        frames = frames_of(name)
+        our_time, their_time = medians(partial(compress, frames), partial(peers.jpeg_xl, frames))
+        ours = OURS.stat().st_size
+        theirs = min(peers.jpeg_ls_size(frames), len(peers.jpeg_xl(frames)))
+        ratios = ours / VERSION_2["lossless"][name], ours / theirs, their_time / our_time
+        row(name, f"{ours:,}", duration(our_time), *(f"{ratio:.3f}" for ratio in ratios))
 
-        def by_scikit_learn(solver, matrix=matrix):
-            wide = matrix.astype(float)
-            PCA(20, svd_solver=solver).fit_transform(wide.T if len(wide) < len(wide.T) else wide)
 
-        peers = {
-            "numpy's SVD": lambda matrix=matrix: np.linalg.svd(
-                matrix.astype(float), full_matrices=False
-            ),
-            "scikit-learn, covariance_eigh": partial(by_scikit_learn, "covariance_eigh"),
-        }
-        compare(
-            "stack",
-            f"{count:,} × {side}²",
-            lambda p=picture: imgsvd.decompose(p, "stack").maps(20),
-            peers,
-        )
+def integer_stacks():
+    """Each as a source and its frames. The last two are made to share nothing."""
+    for name in INTEGER_STACKS:
+        yield Path(name).stem, IMAGES / name, imgsvd.read(IMAGES / name).frames
+    photos = [imgsvd.read(path).pixels for path in sorted((IMAGES / "kodak").glob("*.png"))]
+    unrelated = np.stack([photo[:512, :512, 1] for photo in photos])
+    yield "unrelated photographs", unrelated, unrelated
+    counts = np.random.default_rng(0).poisson(0.05, (60, 256, 256)).astype(np.uint16)
+    yield "sparse counts", counts, counts
+
+
+def integers():
+    table("Bytes over JPEG-LS", "Stack", "Lossless", "Error of 1", "Error of 1 % of the range")
+    for name, source, frames in integer_stacks():
+        ratios = []
+        for error in (0, 1, min(max(round(0.01 * span_of(frames)), 1), 255)):
+            ours = imgsvd.compress(source, OURS, max_error=error, overwrite=True).bytes
+            ratios.append(ours / peers.jpeg_ls_size(frames, error))
+        row(name, *(f"{ratio:.3f}" for ratio in ratios))
 
 
 if __name__ == "__main__":
-    for part in (sizes, bounds, times):
-        part()
+    parts = {part.__name__: part for part in (speed, lossy, bounds, lossless, integers)}
+    for name in sys.argv[2:] or parts:
+        parts[name]()

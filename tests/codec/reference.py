@@ -1,6 +1,7 @@
-"""A decoder of the lossy codings that follows docs/isvd.md and shares no code with imgsvd.
+"""The lossy codings of docs/isvd.md and its versions 1 and 2, sharing no code with imgsvd.
 
 It is slow and checks nothing. It shows that the specification is complete and true.
+reference_container.py and reference_chunks.py have the rest of version 3.
 """
 
 import io
@@ -13,7 +14,7 @@ from scipy.fft import dct
 from scipy.ndimage import uniform_filter
 
 SPECIFICATION = (Path(__file__).parents[2] / "docs" / "isvd.md").read_text(encoding="utf-8")
-TABLE = np.array(SPECIFICATION.split("```text")[1].split()[:-1], int).reshape(16, 32)
+TABLE = np.array(SPECIFICATION.split("```text")[1].split("```")[0].split(), int).reshape(16, 32)
 OFFSET = int(re.search(r"context = clip\(\((-?\d+)", SPECIFICATION)[1])
 RISES = np.array(re.search(r"1 1 1 1 2 [\d ]+", SPECIFICATION)[0].split(), int)
 LAP = SPECIFICATION.split("where 64 V is")[1].replace("−", "-").split()[:16]

@@ -2,11 +2,9 @@
 
 import contextlib
 import os
-import struct
 import subprocess
 import sys
 import tracemalloc
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +16,7 @@ from imgsvd.codec.entropy.bits import varint
 from imgsvd.codec.legacy.container import unpack
 from imgsvd.errors import LimitError, ReadError
 from tests.codec import reference
+from tests.codec.damage import sealed
 
 GOLDEN = Path(__file__).parent / "golden"
 LOSSLESS = ["exact", "indexed"]
@@ -27,10 +26,6 @@ SMALL += ["cube", "cube-bounded", "frames-alone", "cosines", "missing"]
 
 def golden(name):
     return (GOLDEN / f"{name}.isvd").read_bytes()
-
-
-def sealed(body):
-    return bytes(body) + struct.pack("<I", zlib.crc32(body))
 
 
 def assert_as_recorded(name, pixels):
@@ -122,8 +117,3 @@ def test_a_false_size_allocates_little(name, size):
 def test_a_picture_past_the_limit_is_refused_by_its_header():
     with pytest.raises(LimitError, match="megapixels"):
         imgsvd.open(resized("patches", 100_000, 100_000))
-
-
-def test_a_newer_version_asks_for_an_upgrade():
-    with pytest.raises(ReadError, match="Upgrade"):
-        imgsvd.read(sealed(MAGIC + b"\4 whatever follows"))

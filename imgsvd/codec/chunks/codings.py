@@ -21,6 +21,10 @@ class Coding(IntEnum):
     MAPS = 5
 
 
+def coding_of(chunk: bytes) -> Coding:
+    return Coding(chunk[0] & ~(HAS_APART | HAS_TABLE))
+
+
 def as_planes(values: Array) -> Array:
     """(N, H, W, S) as (N × S, H, W)."""
     return np.moveaxis(values, 3, 1).reshape(-1, *values.shape[1:3])

@@ -17,7 +17,7 @@ from imgsvd.data.developing import develop
 from imgsvd.data.filling import set_apart
 from imgsvd.data.meaning import Meaning
 from imgsvd.data.parts import Values, bounded
-from imgsvd.formats.isvd import description
+from imgsvd.formats.isvd import description, tiling
 from imgsvd.formats.isvd.grid import Grid
 from imgsvd.formats.isvd.header import CHECKSUM, INDEX_ENTRY, START, Header, Plane
 
@@ -49,7 +49,9 @@ def write_within(dataset: Dataset, error: float, file: IO[bytes], progress: Prog
     file.write(START)
     every = dataset.series
     for index, series in enumerate(every):
-        header = replace(header_for(series), loss=series.loss)
+        header = header_for(series)
+        grid = tiling.suited_to(series.values, header.values.grid, error)
+        header = replace(header, values=replace(header.values, grid=grid), loss=series.loss)
         if error:
             header = replace(header, method="bounded", loss=Loss(max_error=error))
         own = stage(progress, index / len(every), (index + 1) / len(every))
