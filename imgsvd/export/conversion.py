@@ -78,9 +78,10 @@ class Conformer:
         to, dtype = self._type_for(picture), picture.values.dtype
         stays = stays_a_measurement(picture, self.format)
         highest = full_scale(np.dtype(to))
-        fits = dtype == to or (
-            stays and dtype.kind == "u" and (picture.whole or picture).limits[1] <= highest
-        )
+        fits = dtype == to
+        if stays and dtype.kind in "ui" and not fits:
+            low, high = (picture.whole or picture).limits
+            fits = low >= 0 and high <= highest
         if fits and not picture.is_measurement:
             return picture
         result, levels = picture, (0.0, highest)

@@ -178,19 +178,21 @@ def _without_stale_parts(dataset: Dataset) -> Dataset:
 
 
 def _each_series(plan: Plan, means: Means) -> Encoded:
-    """Each is treated on its own, with its share of any size."""
+    """Each is treated on its own, with its share of the size that those before it have left."""
     order, every = plan.order, plan.source.series
-    total = sum(series.nbytes for series in every)
-    parts = []
+    target = replace(order.target, frame=None, frame_axis=None, size=None, is_lenient=True)
+    can_lose = target.cuts_rank or order.format.encoders.stepped
+    room, parts = (1 - _SHARE_FOR_TAGS) * (order.target.size or 0), []
     for index, series in enumerate(every):
-        target = replace(order.target, frame=None, frame_axis=None, is_lenient=True)
-        if target.size:
-            share = (1 - _SHARE_FOR_TAGS) * series.nbytes / total
-            can_lose = target.cuts_rank or order.format.encoders.stepped
-            target = replace(target, size=max(int(share * target.size), 1) if can_lose else None)
+        if order.target.size and can_lose:
+            share = series.nbytes / sum(each.nbytes for each in every[index:])
+            target = replace(target, size=max(int(share * room), 1))
         own = make_plan(series.changed(origin=None), Order(order.format, target))
+        if target.size:  # Only the whole file has to fit.
+            own = replace(own, must_meet_goal=False)
         progress = stage(means.progress, index / len(every), (index + 1) / len(every))
         parts.append(carry_out(own, Means(None, io.BytesIO, progress)))
+        room -= len(parts[-1].content)
     written = (part.trial.picture if part.trial else part.reference for part in parts)
     keeps_names = order.target.metadata != "none"
     first, *others = (

@@ -93,7 +93,7 @@ def make_plan(opened: Dataset, order: Order) -> Plan:
         if direct := _direct_plan(chosen, order):
             return direct
     if chosen.others and frame is None:
-        source_file = SourceFile.of(chosen, format, target.metadata)
+        source_file = SourceFile.of(chosen, order)
         may_be_kept = target.size and not (target.cuts_rank or target.resize)
         is_kept = may_be_kept and source_file and source_file.within(target.size or 0)
         route = Route.AS_CODED if is_kept else Route.EACH_SERIES
@@ -211,7 +211,7 @@ def _direct_plan(dataset: Dataset, order: Order) -> Plan | None:
     first, *others = (each.upright() for each in at_level(stored, target.metadata).series)
     reference = first.changed(others=tuple(others))
     check_sides(reference, format)
-    source_file = SourceFile.of(stored, format, target.metadata)
+    source_file = SourceFile.of(stored, order)
     was_turned = stored.meaning.orientation != 1
     return Plan(
         order, route, Goal(), stored, reference, source_file=source_file, was_turned=was_turned
@@ -255,7 +255,7 @@ def _conformer(order: Order) -> Conformer:
 
 
 def _source_file(picture: Picture, order: Order, conformer: Conformer) -> SourceFile | None:
-    source_file = SourceFile.of(picture, order.format, order.target.metadata)
+    source_file = SourceFile.of(picture, order)
     if source_file is None or conformer.keeps_hidden:
         return source_file
     # Under the transparency of imgsvd's own lossy files there is only a smooth filling.

@@ -23,6 +23,7 @@ def report_of(plan: Plan, encoded: Encoded, result: Dataset | None, size: int) -
     figures, trial = encoded.figures, encoded.trial
     lost = _lost(source, result)
     conversions = [one for series in reference.series for one in series.conversions]
+    lost = [name for name in lost if not any(one.startswith(name) for one in conversions)]
     if figures.psnr == math.inf and result and not encoded.is_source:
         conversions += _rearranged(reference, result)
     is_faithful = not (conversions or source.loss or _MISSING.intersection(lost))
@@ -104,7 +105,9 @@ def _given_up(
         yield f"missing values are stored as {source.meaning.no_data:.10g}"
     if loses_position:
         yield "location (GPS) removed"
-    if trial and trial.mode and trial.rank is None and (target.psnr or target.quality):
+    if trial and trial.mode and trial.mode.is_lossless and target.quality:
+        yield f"written without loss, which is smaller than at quality {target.quality}"
+    elif trial and trial.mode and trial.rank is None and (target.psnr or target.quality):
         lossy = "with fewer colours" if trial.quality is None else f"at quality {trial.quality}"
         setting = "without loss" if trial.mode.is_lossless else lossy
         yield f"no rank was cut: {format.name} does better by itself, {setting}"

@@ -15,6 +15,7 @@ from imgsvd.data.picture import Picture
 from imgsvd.data.policy import at_level
 from imgsvd.errors import ReadError
 from imgsvd.export.goal import Goal
+from imgsvd.export.target import Order
 from imgsvd.formats import stamps
 from imgsvd.formats.damage import DamageError
 from imgsvd.formats.opening import open_bytes
@@ -34,11 +35,13 @@ class SourceFile:
         self.stamp = stamps.stamp_of(content) if format.finishing.with_stamp else None
 
     @staticmethod
-    def of(dataset: Dataset, format: Format, level: str) -> "SourceFile | None":
-        origin = dataset.origin
-        if origin and origin.content and origin.format == format.name:
-            return SourceFile(origin.content, dataset, format, level)
-        return None
+    def of(dataset: Dataset, order: Order) -> "SourceFile | None":
+        origin, format = dataset.origin, order.format
+        if not (origin and origin.content and origin.format == format.name):
+            return None
+        if format.finishing.is_misread(origin.content) and not order.target.size:
+            return None
+        return SourceFile(origin.content, dataset, format, order.target.metadata)
 
     def was_made_for(self, goal: Goal) -> bool:
         """Whether imgsvd made it for this goal or an easier one. It then has no more to give."""

@@ -146,6 +146,8 @@ class Finishing:
     """The most by which polishing usually divides a size."""
     repack: Callable[[bytes, Dataset], bytes | None] | None = None
     """Rebuilds it from its coded values and the dataset's metadata, and nothing else."""
+    is_misread: Callable[[bytes], bool] = lambda _: False
+    """Whether common programs get its coding wrong. It is then repacked only to meet a size."""
     with_gain_map: Callable[[bytes, Picture], bytes] | None = None
     with_stamp: Callable[[bytes, bytes], bytes] | None = None
     """Adds a few bytes in a place that other programs pass over."""

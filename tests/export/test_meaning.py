@@ -223,5 +223,8 @@ def test_a_heic_of_several_pictures_gives_its_primary_one():
 @pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
 @pytest.mark.parametrize("channels", [1, 3])
 def test_tiff_has_no_predictor_under_deflate_which_imagej_misreads(dtype, channels):
-    page = opened(as_tiff(gradient(channels, dtype))).pages[0]
-    assert page.predictor == 1 or (page.compression == 5 and page.predictor == 2)
+    values = gradient(channels, dtype)
+    options = {"photometric": "rgb" if channels == 3 else "minisblack", "predictor": True}
+    for source in (values, by_tifffile(values, compression="zlib", **options)):
+        page = opened(as_tiff(source)).pages[0]
+        assert (page.compression, page.predictor) != (8, 2)

@@ -135,8 +135,9 @@ def test_measurements_are_scaled_and_their_approximation_likewise(dtype):
     assert conform(approximation, JPEG).pixels.tolist() == [[0, 51, 102]]
 
 
-def test_wide_unsigned_integers_keep_their_values_in_png_if_they_fit():
+def test_other_integers_keep_their_values_in_png_if_they_fit():
     assert conform(Picture(np.uint32([[3, 4000]])), PNG).pixels.tolist() == [[3, 4000]]
+    assert conform(Picture(np.int16([[3, 4000]])), PNG).pixels.tolist() == [[3, 4000]]
     assert conform(Picture(np.uint32([[3, 400_000]])), PNG).pixels.tolist() == [[0, 65535]]
 
 

@@ -42,7 +42,8 @@ def open_avif(source: ByteSource) -> Dataset:
         if is_cropped(item):
             metadata = replace(metadata, attachments=(*metadata.attachments, CROPPED))
         meaning = meaning.with_coloring(bits=None if bits == 8 else bits)
-        return dataset_of(_still(content, item), meaning, metadata, code_points=code_points)
+        still = dataset_of(_still(content, item), meaning, metadata, code_points=code_points)
+        return still.converted("turned upright") if _turns(item) else still
     # Through Pillow, since imagecodecs crashes when asked for one frame of several.
     from PIL.AvifImagePlugin import AvifImageFile
 
@@ -62,13 +63,17 @@ def open_avif(source: ByteSource) -> Dataset:
     return dataset.converted(note, notes=(*dataset.notes, note)) if bits > 8 else dataset
 
 
-def _still(content: bytes, item: boxes.PrimaryItem) -> Values:
+def _turns(item: boxes.PrimaryItem) -> list[int]:
     """The boxes decide the orientation. An EXIF tag only repeats them."""
-    import imagecodecs
-
     turns = [_TURNS[turn[0] & 3] for turn in [item.property(b"irot")] if turn]
     turns += [2 if mirror[0] & 1 else 4 for mirror in [item.property(b"imir")] if mirror]
-    rows, columns = _aperture(item)
+    return [turn for turn in turns if turn != 1]
+
+
+def _still(content: bytes, item: boxes.PrimaryItem) -> Values:
+    import imagecodecs
+
+    turns, (rows, columns) = _turns(item), _aperture(item)
 
     def decode() -> Array:
         samples = imagecodecs.avif_decode(content, numthreads=CORES)[rows, columns]

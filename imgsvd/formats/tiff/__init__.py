@@ -28,6 +28,12 @@ def repack(content: bytes, dataset: Dataset) -> bytes | None:
     return repacking.repack(content, dataset)
 
 
+def is_misread(content: bytes) -> bool:
+    from imgsvd.formats.tiff import repacking
+
+    return repacking.is_misread_by_imagej(content)
+
+
 def with_stamp(data: bytes, stamp: bytes) -> bytes:
     """No reader looks at bytes that nothing points to."""
     return data + stamp
@@ -54,6 +60,6 @@ TIFF = Format(
     rb"II[*+]\0|MM\0[*+]",
     open_tiff,
     Encoders((Mode.of(write),), as_stored=write, can_store=can_store, join=join),
-    finishing=Finishing(repack=repack, with_stamp=with_stamp),
+    finishing=Finishing(repack=repack, is_misread=is_misread, with_stamp=with_stamp),
     hint="Keeps 16-bit, signed and float values.",
 )

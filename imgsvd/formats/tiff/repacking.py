@@ -3,6 +3,7 @@
 import io
 
 import tifffile
+from tifffile import COMPRESSION, PREDICTOR
 
 from imgsvd.data.dataset import Dataset
 from imgsvd.data.metadata import directories, exif
@@ -10,6 +11,12 @@ from imgsvd.formats.bytesource import ByteSource
 from imgsvd.formats.tiff import tags
 from imgsvd.formats.tiff.series import series_of
 from imgsvd.formats.tiff.writer import plain_description
+
+
+def is_misread_by_imagej(content: bytes) -> bool:
+    page = tifffile.TiffFile(io.BytesIO(content)).pages.first
+    is_deflated = page.compression in (COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE)
+    return is_deflated and page.predictor == PREDICTOR.HORIZONTAL
 
 
 def repack(content: bytes, dataset: Dataset) -> bytes | None:
