@@ -17,20 +17,20 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from imgsvd.export.isvd import IsvdSearch
 from PIL import Image
 
 from benchmarks.encoders import ENCODERS, jpeg_2000
 from benchmarks.peers import pillow_save
 from imgsvd.base.parallel import in_threads
 from imgsvd.base.progress import OpenEnded
-from imgsvd.codec import decode
 from imgsvd.data.picture import Picture
 from imgsvd.decomposition.stills import decompose_picture
 from imgsvd.export.pipeline import Result, prepare
+from imgsvd.export.steps import StepSearch
 from imgsvd.export.target import Target
 from imgsvd.formats import ISVD
-from imgsvd.measure.measures import LOOK, PSNR
+from imgsvd.formats.reading import read
+from imgsvd.measure.look import look
 from imgsvd.measure.metrics import psnr
 
 POINTS = {"PSNR": [28, 30, 32, 34, 36, 38], "look": [50, 60, 70, 80]}
@@ -59,7 +59,7 @@ def curve(path: Path, coding: str, tuning: str) -> np.ndarray:
     def by_peer(setting: float) -> tuple[float, float, float]:
         data = encode(picture.pixels, setting)
         decoded = load(io.BytesIO(data))
-        return math.log(len(data)), PSNR.score(picture, decoded), LOOK.score(picture, decoded)
+        return math.log(len(data)), psnr(picture, decoded.pixels), look(picture, decoded)
 
     def by_isvd(target: dict[str, float]) -> tuple[float, float, float]:
         report = to_isvd(picture, known, method=METHODS[coding], **target).report
@@ -104,7 +104,7 @@ def pictures_in(folder: Path) -> list[Path]:
 def sizes(images: Path) -> None:
     for name in ("kodak", "photos", "screens"):
         paths = pictures_in(images / name)
-        # A photograph gets the cosine coding anyway. A screenshot may get a palette or no loss.
+        # A photograph gets the cosine coding anyway. A screenshot may be kept without loss.
         ours = [each for each, method in METHODS.items() if bool(method) != (name == "screens")]
         rows = [
             [measure, coding, *(f"{size_ratio(paths, coding, p, measure):.2f}" for p in ENCODERS)]
@@ -156,7 +156,7 @@ def seconds(work: Callable[[], object], runs: int) -> float:
 
 def peak_megabytes(path: Path, quality: float) -> float:
     """Of a whole process that loads, encodes and decodes. Linux counts in KiB."""
-    decode(to_isvd(load(path), psnr=quality).data)
+    read(to_isvd(load(path), psnr=quality).data)
     status = Path("/proc/self/status")
     if status.exists():
         return int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
@@ -172,13 +172,14 @@ def speed_row(path: Path) -> list[object]:
     quality = psnr(picture, load(io.BytesIO(to_avif())).pixels)
     data = to_isvd(picture, psnr=quality).data
     jpeg2000 = jpeg_2000(picture.pixels, picture.pixels.size / len(data))
-    search = IsvdSearch(picture, None, OpenEnded())
+    search = StepSearch(picture, ISVD, None, OpenEnded())
+    encoder = search.encoder(search.request("cosine", None))
     times = [
-        seconds(lambda: [each.score() for each in search.curve("cosine", STEPS)], 1) / len(STEPS),
+        seconds(lambda: [search.attempt(encoder, step).score() for step in STEPS], 1) / len(STEPS),
         seconds(lambda: to_isvd(picture, psnr=quality), 1),
         seconds(lambda: to_isvd(picture, size=len(data)), 1),
         seconds(to_avif, 2),
-        seconds(lambda: decode(data), 5),
+        seconds(lambda: read(data), 5),
         seconds(lambda: Image.open(io.BytesIO(jpeg2000)).load(), 5),
     ]
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

@@ -10,7 +10,7 @@ import pyvips
 
 from benchmarks.peers import pillow_save
 from imgsvd.data.picture import Picture
-from imgsvd.formats import jpeg
+from imgsvd.formats.jpeg import writer as jpeg
 
 _CHROMAS = ("4:2:0", "4:4:4")
 _JPEG_QUALITIES = [3, 6, 12, 20, 35, 50, 70, 85, 92, 97]

@@ -53,7 +53,7 @@ def screenshots():
     print("\n| Screenshot | imgsvd | Score | pngquant | Score |\n|---|--:|--:|--:|--:|")
     for path in sorted((IMAGES / "screens").glob("*.png")):
         ours, theirs = (
-            compress(path, "png"),
+            compress(path, "png", look=90),
             subprocess.check_output(["pngquant", "-"], input=path.read_bytes()),
         )
         peer = f"{len(theirs):,} | {score(path, theirs):.1f}"

@@ -14,7 +14,7 @@ CASES = [
     ("jpg", {}, PHOTOS, scripts.one_avif_encode),
     ("jpg", {"size": 100_000}, PHOTOS, scripts.pillow_bisecting),
     ("jpg", {"resize": 640, "quality": 80}, PHOTOS, scripts.libvips),
-    ("png", {}, ("screens/graph.png", "screens/terminal.png"), scripts.pngquant),
+    ("png", {"look": 90}, ("screens/graph.png", "screens/terminal.png"), scripts.pngquant),
     ("webp", {"quality": 80}, ("formats/gif/animated_spinner.gif",), scripts.pillow_animation),
     ("tif", {}, CUBES, scripts.tifffile_deflate),
     ("isvd", {"psnr": 50}, CUBES, scripts.sperr),
