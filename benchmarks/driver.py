@@ -70,6 +70,11 @@ class Driver:
         self.settle()
         return first, time.perf_counter() - start
 
+    def exported(self, dialog):
+        """Wait for an export dialog's file."""
+        self.until(lambda: dialog.result_file or dialog.problem.isVisible())
+        assert dialog.result_file, dialog.problem.text()
+
     def median_frame(self, action, values):
         self.settle()
         return statistics.median(

@@ -102,17 +102,13 @@ def exploring(driver):
     frame("frame, Components tab", ours=driver.drag())
     window.set_rank(50)
     driver.settle()
-    times = []
 
     def trace():
         tabs.setCurrentIndex(2)
-        times.append(seconds(partial(driver.until, lambda: window.sizes.has_all_curves)))
-        times.append(seconds(partial(driver.until, lambda: not window.sizes.estimates)))
+        driver.until(lambda: window.sizes.has_all_curves)
 
-    stall = driver.stall_during(trace)
-    row("Size tab, all curves", PHONE, times[0])
-    row("Size tab, no estimate left", PHONE, sum(times))
-    row("longest stall, Size tab", PHONE, stall)
+    row("Size tab, all curves", PHONE, seconds(partial(driver.stall_during, trace)))
+    row("longest stall, Size tab", PHONE, driver.longest_stall)
     tabs.setCurrentIndex(0)
     window.menus.jpeg.trigger()
     row(
@@ -128,7 +124,7 @@ def exporting(driver):
     driver.document.ask(rank=None)
     driver.window.exporter.export_picture()
     dialog, stalls = driver.window.findChild(ExportDialog), []
-    shown = partial(driver.stall_during, partial(driver.until, lambda: dialog.result_file))
+    shown = partial(driver.stall_during, partial(driver.exported, dialog))
     row("JPEG, good", PHONE, seconds(lambda: stalls.append(shown())))
     dialog.chooser.by_rank.click()
     for index in range(dialog.formats.box.count()):
@@ -173,7 +169,7 @@ def stacks(driver):
         row("frame slider", name, driver.median_frame(slider.setValue, range(1, 60)))
         window.exporter.export_picture(ISVD)
         dialog = window.findChildren(ExportDialog)[-1]
-        row("export as .isvd", name, seconds(partial(driver.until, lambda d=dialog: d.result_file)))
+        row("export as .isvd", name, seconds(partial(driver.exported, dialog)))
         dialog.reject()
 
 

@@ -99,4 +99,6 @@ class StatusBar(QStatusBar):
             and not shown.complete
         ):
             facts.append(f"above 50 megapixels, so only the leading {shown.max_rank:,} ranks")
-        self.facts.setText("   ·   ".join([*facts, *picture.notes]))
+        if picture.loss:
+            facts.append(str(picture.loss))
+        self.facts.setText("   ·   ".join([*facts, *picture.conversions, *picture.notes]))

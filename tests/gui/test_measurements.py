@@ -288,3 +288,12 @@ def test_a_longest_side_belongs_to_one_export(loaded, photo_file, tmp_path, qtbo
     dialog = export_dialog(restarted)
     assert result_of(restarted, dialog).width == 301
     dialog.reject()
+
+
+def test_the_status_bar_names_what_a_file_lost_and_what_reading_converted(user, cube, tmp_path):
+    imgsvd.compress(cube, tmp_path / "a.isvd", max_error=20)
+    user.open(tmp_path / "a.isvd")
+    assert "lossy" in user.window.status.facts.text()
+    Image.new("CMYK", (40, 40), (0, 90, 200, 0)).save(tmp_path / "a.jpg")
+    user.open(tmp_path / "a.jpg")
+    assert "CMYK" in user.window.status.facts.text()

@@ -123,7 +123,11 @@ class Subject:
     @lazy
     def tones(self) -> Tones | None:
         """The picture's black and white along this channel's axis. A matrix has its numbers."""
-        ends = np.outer(self.levels, self.shown.axes[self.channel])
+        picture = self.shown.picture
+        # Without its colour table, a map of a few low labels would be black.
+        has_labels = picture.meaning.table and picture.limits[0] < picture.limits[1]
+        black_and_white = picture.limits if has_labels else self.levels
+        ends = np.outer(black_and_white, self.shown.axes[self.channel])
         levels = float(ends.min(axis=0).sum()), float(ends.max(axis=0).sum())
         return None if self.is_matrix else (levels, self.colormap)
 

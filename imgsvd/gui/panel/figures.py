@@ -68,6 +68,7 @@ class Figures(QWidget):
         large = row((self._energy.stacked(), 5), (beside, 4), spacing=14)
         self.setLayout(column(large, row(*small, spacing=14), margins=(0, 3), spacing=6))
         document.watch(self._show, "asked", "decomposition", "is_final")
+        self._show_look()
 
     def _show_look(self) -> None:
         picture, score = self._document.state.picture, self._rank_look.score
