@@ -85,10 +85,14 @@ class Ends:
             np.subtract(values, self.low, out=reals, dtype=np.result_type(values, reals))
         return reals
 
-    def differences(self, values: Array, others: Array, real: DTypeLike) -> Array:
-        if values.itemsize <= 2 and not self.exponent:
-            return np.asarray(np.subtract(values, others, dtype=real))
-        return np.asarray(self.to_reals(values, real) - self.to_reals(others, real))
+    def squared_distance(self, values: Array, others: Array, real: DTypeLike) -> float:
+        if self.is_float or self.exponent:
+            gaps = self.to_reals(values, real) - self.to_reals(others, real)
+        else:  # Narrow integers are quicker to subtract than floats.
+            wrapped = np.maximum(values, others)
+            wrapped -= np.minimum(values, others)
+            gaps = as_unsigned(wrapped).astype(real)
+        return float(np.vdot(gaps, gaps))
 
     def store(self, reals: Array, out: Array) -> None:
         """Put the nearest values between the ends in `out`. Overwrites `reals`."""

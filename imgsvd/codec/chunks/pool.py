@@ -35,7 +35,8 @@ def grade_of(magnitudes: Array) -> Array:
 def _by_context(contexts: Array) -> tuple[Array, list[tuple[int, int, int]]]:
     """The order that groups places by context, and each context with its start and stop in it."""
     order = np.argsort(contexts, kind="stable")
-    bounds = contexts.searchsorted(np.arange(1, GRADES + 1, dtype=np.uint8), sorter=order)
+    past_each = np.arange(1, int(contexts.max(initial=0)) + 2, dtype=np.uint8)
+    bounds = contexts.searchsorted(past_each, sorter=order)
     skipped = int(bounds[0])
     runs = enumerate(pairwise((bounds - skipped).tolist()), 1)
     return order[skipped:], [(each, start, stop) for each, (start, stop) in runs if stop > start]

@@ -147,8 +147,7 @@ class SteppedChunk:
             values = decoded[part]
             if self._apart:
                 values = np.where(self._apart.marks[part], self._values[part], values)
-            errors = self.ends.differences(values, self._values[part], real)
-            total += float(np.vdot(errors, errors))
+            total += self.ends.squared_distance(values, self._values[part], real)
         return total
 
     def at(self, step: float) -> Coded:

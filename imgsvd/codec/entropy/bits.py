@@ -21,6 +21,8 @@ def require(condition: object, fault: str) -> None:
 
 
 def varint(number: int) -> bytes:
+    if number < 128:
+        return bytes([number])
     groups = [number >> shift & 127 for shift in range(0, max(number.bit_length(), 1), 7)]
     return bytes([group | 128 for group in groups[:-1]] + groups[-1:])
 

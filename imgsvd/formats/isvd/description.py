@@ -71,7 +71,9 @@ def _typed(value: Any, kind: Any) -> Any:
     if kind is bytes:
         return base64.b64decode(value)
     if kind is float and (type(value) in (int, float) or value in ("nan", "inf", "-inf")):
-        return float(value) if isinstance(value, str) else value
+        number = float(value)
+        # An integer with more digits than a float, such as a no-data value, stays exact.
+        return value if type(value) is int else number
     if type(value) is kind or (origin is Literal and value in parts):
         return value
     raise TypeError

@@ -114,6 +114,8 @@ class ChunkEncoder:
         data = self._files.of([a + b.data for a, b in zip(self._prefixes, coded, strict=True)])
 
         def decode() -> Array:
+            if len(coded) == 1 and not self._files.header.has_apart:
+                return coded[0].decoded().reshape(self._picture.frames.shape)
             result = self._picture.approximated(np.empty_like(self._picture.frames))
 
             def place(index: int) -> None:

@@ -115,7 +115,8 @@ class Analysis:
             planes = planes.reshape(frames, samples, -1)
             if samples > 1:
                 planes = cosines(samples).astype(real) @ planes
-            means = planes.mean(axis=2)
+            # A product is several times as quick as `mean`, and any value near the mean serves.
+            means = planes @ np.full(planes.shape[2], 1 / planes.shape[2], real)
             planes -= means[..., None]
             self._held = is_precise, planes.reshape(frames, -1), means
         return self._held[1:]
