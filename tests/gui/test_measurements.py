@@ -13,6 +13,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLabel, QSlider
 
 import imgsvd
+from imgsvd.data import parts
 from imgsvd.formats import reading
 from imgsvd.gui import MainWindow
 from imgsvd.gui.dialogs.export import ExportDialog
@@ -187,6 +188,15 @@ def test_the_first_frame_is_on_view_before_the_rest_is_read(
         may_go_on.set()
     user.settle()
     assert user.document.state.picture.frame_count == 6
+
+
+def test_reading_a_stack_tells_its_progress(user, cube, tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "_WATCHED_BYTES", 1)
+    tifffile.imwrite(tmp_path / "a.tif", cube, compression="zlib")
+    lane, shares = user.document.reading, []
+    lane.changed.connect(lambda: shares.append(lane.done))
+    user.open(tmp_path / "a.tif")
+    assert len(set(shares)) > 3 and np.array_equal(user.document.state.picture.frames, cube)
 
 
 def test_maps_lie_where_their_stack_does(user, geotiff, cube, tmp_path):

@@ -1,7 +1,7 @@
 """Everything that comes into the window: files, samples, drops and the clipboard."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ from imgsvd.data.picture import Picture
 from imgsvd.gui.deferred import load_modules
 from imgsvd.gui.images import to_array
 from imgsvd.gui.samples import SAMPLES
-from imgsvd.gui.state.document import Document
+from imgsvd.gui.state.document import Document, Reading
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.widgets import open_dialog
 
@@ -22,10 +22,10 @@ if TYPE_CHECKING:
     from imgsvd.gui.dialogs.batch import BatchDialog
 
 
-def _read_file(path: str | os.PathLike[str], on_first: Callable[[Picture], None]) -> Picture:
+def _read_file(path: str | os.PathLike[str], reading: Reading) -> Picture:
     from imgsvd.formats.reading import load
 
-    return load(path, on_first=on_first)
+    return load(path, on_first=reading.on_first, progress=reading.progress)
 
 
 def _are_one_source(paths: Sequence[Path]) -> bool:
@@ -81,7 +81,8 @@ class Opener(QObject):
     def _open_stack(self, paths: list[Path]) -> None:
         from imgsvd.formats.reading import read_as_stack
 
-        self._document.open(partial(read_as_stack, paths), paths[0].parent.name or "stack")
+        name = paths[0].parent.name or "stack"
+        self._document.open(lambda reading: read_as_stack(paths, reading.on_first), name)
 
     def ask_for_files(self) -> None:
         load_modules()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from imgsvd.base.progress import Progress
 from imgsvd.data.filling import filled
 from imgsvd.data.picture import Levels, Picture
 from imgsvd.decomposition.choosing import decompose_any
@@ -27,6 +28,15 @@ from imgsvd.view.values import is_matrix, is_table
 _PREVIEW_RANK = 64
 _SIDE_WORTH_A_PREVIEW = 600
 _CACHE_BYTES = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a reader may tell the window while it works."""
+
+    on_first: Callable[[Picture], None]
+    """Takes a stack's first frame."""
+    progress: Progress
 
 
 class Document(QObject):
@@ -80,18 +90,19 @@ class Document(QObject):
 
     def open(
         self,
-        read: Callable[[Callable[[Picture], None]], Picture],
+        read: Callable[[Reading], Picture],
         name: str,
         labels: Labels | None = None,
         **wishes: Any,
     ) -> None:
-        """Nothing changes until `read` has succeeded. It may hand a first frame to its argument."""
+        """Nothing changes until `read` has succeeded."""
         show_first, announce = self.first_frame_read.emit, self.modules_loaded.emit
 
         def work(job: Job) -> tuple[Picture, FirstView]:
             load_modules()
             job.post(announce, None)
-            picture = _with_levels(read(lambda first: job.post(show_first, _with_levels(first))))
+            reading = Reading(lambda first: job.post(show_first, _with_levels(first)), job.progress)
+            picture = _with_levels(read(reading))
             return picture, first_view(picture)
 
         self._asked_while_reading = False
