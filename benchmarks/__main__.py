@@ -17,6 +17,8 @@ SECTIONS = (
     "compression",
     "look",
     "stacks",
+    "stack_svd",
+    "movie",
 )
 
 if __name__ == "__main__":

@@ -80,6 +80,7 @@ def compress(
     look: float | str | None = None,
     max_error: float | None = None,
     resize: int | tuple[int, int] | None = None,
+    crop: bool = False,
     shrink: bool = True,
     metadata: str = "safe",
     frame: int | None = None,
@@ -105,6 +106,7 @@ def compress(
             "very good" (80) or "flawless" (90).
         max_error: let no value be off by more, in the data's own units. 0 asks for every value.
         resize: the longest side, or a box (width, height). It keeps the shape and never enlarges.
+        crop: fill that box exactly instead, cutting about the centre and enlarging if need be.
         shrink: whether `size` may reduce the dimensions of a picture that would look bad.
         metadata: "safe" keeps credits, dates, the camera and what values mean; "all" also
             captions, free text, makers' descriptions, the location and the file's time; "none"
@@ -142,6 +144,7 @@ def compress(
         look=parse_look(look) if isinstance(look, str) else look,
         max_error=max_error,
         resize=resize,
+        crop=bool(crop),
         shrink=bool(shrink),
         metadata=metadata,
         frame=frame,

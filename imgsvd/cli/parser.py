@@ -74,6 +74,7 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="PIXELS",
         help="at most 1920, or 1920x1080",
     )
+    add("--crop", action="store_true", help="fill that box exactly, cutting about the centre")
     add("--no-shrink", dest="shrink", action="store_false", help="keep the dimensions under --size")
     add(
         "--metadata",

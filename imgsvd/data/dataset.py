@@ -177,12 +177,13 @@ class Dataset:
             slice(place[axis], place[axis] + 1) if axis in place else slice(None)
             for axis in range(len(self.axes))
         )
+        letters = {self.axes[axis]: position for axis, position in place.items()}
         channel_axis = self.channel_axis
         channel = None if channel_axis is None else place.get(channel_axis)
         return self.mapped(
             lambda values: values[region].squeeze(tuple(place)),
             axes="".join(letter for letter in self.axes if letter in WITHIN_A_FRAME),
-            meaning=self.meaning.of_frame(index, channel),
+            meaning=self.meaning.of_frame(index, channel).at(letters),
             others=(),
         )
 

@@ -106,6 +106,8 @@ def _in_whole_types(picture: Picture) -> Picture:
         if dtype == frames.dtype:
             return picture
         alphas = None if alphas is None else alphas.astype(dtype)
+        if dtype.itemsize > frames.itemsize:
+            picture = picture.converted(f"{frames.dtype.name} widened to {dtype.name}")
         return picture.with_frames(frames.astype(dtype), alphas=alphas)
     largest, dtype = 2**bits - 1, frames.dtype
     alphas = None if alphas is None else _scaled_up(alphas, largest, dtype.type)

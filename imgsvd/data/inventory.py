@@ -45,6 +45,8 @@ def _meaning(meaning: Meaning) -> dict[str, object]:
         "channel mode": meaning.channel_mode not in ("", "grayscale"),
         "labels": any(meaning.labels),
         "text under labels": any(label.partition("\n")[2].strip() for label in meaning.labels),
+        "column names": meaning.column_names,
+        "row names": meaning.row_names,
         "timing": meaning.durations,
         "no-data value": meaning.no_data is not None,
         "colour profile": meaning.coloring.icc,

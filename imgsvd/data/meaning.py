@@ -94,6 +94,9 @@ class Meaning:
     """How a microscope's channels are shown: "composite", "color" or "grayscale"."""
     labels: tuple[str, ...] = ()
     """One for each frame."""
+    column_names: tuple[str, ...] = ()
+    """Of a table, as are `row_names`, which may repeat and then make groups."""
+    row_names: tuple[str, ...] = ()
     durations: tuple[int, ...] = ()
     """Of an animation's frames, in milliseconds."""
     plays: int = 0
@@ -129,6 +132,14 @@ class Meaning:
         result = replace(result, channels=(self.channels[channel],), channel_mode="")
         return result.with_coloring(model=None)
 
+    def at(self, positions: dict[str, int]) -> "Meaning":
+        """For what begins at these positions, by the letters of their axes."""
+        scales = {
+            letter: replace(scale, start=scale.start + scale.step * positions.get(letter, 0))
+            for letter, scale in self.scales.items()
+        }
+        return replace(self, scales=scales)
+
     def regridded(self, grid: Regridding) -> "Meaning":
         """After a resize or a turn."""
         scales = {letter: scale for letter, scale in self.scales.items() if letter not in "XY"}
@@ -141,7 +152,9 @@ class Meaning:
             across, down = dpi[0] / abs(grid.factors[0]), dpi[1] / abs(grid.factors[1])
             dpi = (down, across) if grid.transposes else (across, down)
         place = self.georeference and self.georeference.regridded(grid)
-        return replace(self, scales=scales, dpi=dpi, georeference=place)
+        return replace(
+            self, scales=scales, dpi=dpi, georeference=place, column_names=(), row_names=()
+        )
 
 
 def usable_dpi(dpi: tuple[float, float] | None) -> tuple[float, float] | None:

@@ -10,11 +10,36 @@ _MOST_OUTLIERS = 0.02
 # As multiples of the range of everything nearer: the gap that outliers lie beyond, and how far
 # the farthest must be. A long tail has no such gap until its last few values, which are not far.
 _GAP, _FAR = 0.5, 4
+_MARKER_GAP = 0.25
 
 
 def is_usual_marker(value: float) -> bool:
     """Whether programs use it to mean "no data"."""
     return value in (-999, -9999, -32768, -99999) or 1e30 < abs(value) < 4e38
+
+
+def undeclared_markers(values: NDArray[Any]) -> list[float]:
+    """The lowest or highest value, if it could mean "no data" and lies well apart from the rest."""
+    if not values.size:
+        return []
+    ends = dict.fromkeys([values.min().item(), values.max().item()])
+    suspects = [end for end in ends if _could_be_a_marker(end, values.dtype)]
+    if not suspects:
+        return []
+    rest = values[~np.isin(values, np.array(suspects, values.dtype))]
+    if not rest.size:
+        return suspects
+    low, high = float(rest.min()), float(rest.max())
+    least_gap = max(_MARKER_GAP * (high - low), values.dtype.kind != "f")
+    return [end for end in suspects if max(low - end, end - high) > least_gap]
+
+
+def _could_be_a_marker(value: float, dtype: np.dtype[Any]) -> bool:
+    """Such as -99, 9999, -999.9, 1e20, or the end of an integer type."""
+    size = abs(value)
+    is_all_nines = size >= 99 and set(f"{size:.6g}") <= set("9.")
+    is_an_end = any(abs(size - 2**bits) <= 1 for bits in (7, 8, 15, 16, 31, 32))
+    return is_all_nines or is_an_end or size >= 1e18 or (value == 0 and dtype.kind == "u")
 
 
 def without_outliers(values: NDArray[Any], low: float, high: float) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """How much of a dataset's meaning and metadata an export passes on."""
 
+import re
 from dataclasses import replace
 from typing import TypeVar
 
@@ -9,6 +10,7 @@ from imgsvd.data.metadata.exif import Tags
 from imgsvd.data.metadata.record import Metadata
 
 LEVELS = ("safe", "all", "none")
+_FOLDERS = re.compile(r"^(?:[A-Za-z]:|~)?[\\/].*[\\/]")
 
 Data = TypeVar("Data", bound=Dataset)
 
@@ -29,8 +31,8 @@ def _at_level(dataset: Data, level: str) -> Data:
     elif level == "safe":
         metadata = Metadata(metadata.tags.sifted(), (), metadata.gain_map)
         # ImageJ puts whole headers, with people's names, after a label's first line.
-        labels = tuple(label.partition("\n")[0] for label in meaning.labels)
-        meaning = replace(meaning, labels=labels)
+        labels = tuple(_FOLDERS.sub("", label.partition("\n")[0]) for label in meaning.labels)
+        meaning = replace(meaning, labels=labels, name=_FOLDERS.sub("", meaning.name))
     else:
         metadata, meaning = Metadata(Tags()), _what_values_need(meaning)
     others = tuple(_at_level(other, level) for other in dataset.others)

@@ -1,4 +1,4 @@
-"""Making a picture smaller, without inventing a value."""
+"""Giving a picture another size, without inventing a value."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from imgsvd.base.arrays import Array, as_planes, store_rounded
 from imgsvd.base.parallel import CORES, in_threads, strips
 from imgsvd.data.filling import avoid_marker
 from imgsvd.data.georeference import Regridding
-from imgsvd.data.outliers import is_usual_marker
+from imgsvd.data.outliers import undeclared_markers
 from imgsvd.data.picture import Picture
 from imgsvd.data.transparency import opaque_value
 from imgsvd.data.viewport import Span, Viewport
@@ -17,26 +17,84 @@ Box = tuple[int, int]
 """A width and a height."""
 
 
+def box_of(box: int | Box) -> Box:
+    return (box, box) if isinstance(box, int) else box
+
+
 def fitted(picture: Picture, box: int | Box) -> Picture:
     """The picture within this longest side, or this width and height. It is never enlarged."""
-    width, height = (box, box) if isinstance(box, int) else box
+    width, height = box_of(box)
     scale = min(width / picture.width, height / picture.height)
     if scale >= 1:
         return picture
     size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
-    if not picture.is_measurement:
-        result = _filtered(picture, size)
-    elif picture.meaning.table:  # Its values may be labels, and the mean of two is a third.
+    return _resized(picture, size)
+
+
+def filling(picture: Picture, box: int | Box, position: float = 0.5) -> Picture:
+    """The largest part of the picture that has the box's shape, at exactly the box's size.
+
+    `position` places that part along the side that is too long, from 0 to 1.
+    """
+    size = box_of(box)
+    rows, columns = crop_area((picture.width, picture.height), size, position)
+    part = _cropped(picture, rows, columns)
+    return part if (part.width, part.height) == size else _resized(part, size)
+
+
+def crop_area(size: Box, box: Box, position: float) -> tuple[slice, slice]:
+    """The rows and the columns that `filling` keeps of a picture of this size."""
+    scale = min(size[0] / box[0], size[1] / box[1])
+
+    def span(length: int, wanted: int) -> slice:
+        kept = min(max(round(wanted * scale), 1), length)
+        start = int((length - kept) * position)
+        return slice(start, start + kept)
+
+    return span(size[1], box[1]), span(size[0], box[0])
+
+
+def _cropped(picture: Picture, rows: slice, columns: slice) -> Picture:
+    size = columns.stop - columns.start, rows.stop - rows.start
+    if size == (picture.width, picture.height):
+        return picture
+    region = tuple({"Y": rows, "X": columns}.get(letter, slice(None)) for letter in picture.axes)
+    part = Picture.of(picture.mapped(lambda values: values[region]))
+    # A gain map would still show all of the picture.
+    part = part.changed(metadata=replace(part.metadata, gain_map=None))
+    grid = Regridding((1, 1), starts=(columns.start, rows.start))
+    return _regridded(part, grid, f"cropped from {_size_of(picture)} to {_size_of(part)}")
+
+
+def _resized(picture: Picture, size: Box) -> Picture:
+    is_enlarged = size[0] > picture.width or size[1] > picture.height
+    if not _has_means(picture) or (is_enlarged and picture.is_measurement):
         result = by_nearest(picture, size)
-    else:
+    elif picture.is_measurement:
         result = _averaged(picture, size)
+    else:
+        result = _filtered(picture, size)
     grid = Regridding((picture.width / size[0], picture.height / size[1]))
-    return result.converted(
-        f"resized from {picture.width} × {picture.height} to {size[0]} × {size[1]}",
-        meaning=picture.meaning.regridded(grid),
-        origin=picture.origin and replace(picture.origin, content=None),
-        whole=None,
-    )
+    how = "enlarged" if is_enlarged else "resized"
+    return _regridded(result, grid, f"{how} from {_size_of(picture)} to {_size_of(result)}")
+
+
+def _has_means(picture: Picture) -> bool:
+    """The mean of two labels would be a third, and that of huge integers would lose digits."""
+    dtype = picture.values.dtype
+    if picture.meaning.table or dtype == np.bool:
+        return False
+    return dtype.kind == "f" or dtype.itemsize < 8 or max(map(abs, picture.limits)) < 2**53
+
+
+def _regridded(picture: Picture, grid: Regridding, conversion: str) -> Picture:
+    origin = picture.origin and replace(picture.origin, content=None)
+    meaning = picture.meaning.regridded(grid)
+    return picture.converted(conversion, meaning=meaning, origin=origin, whole=None)
+
+
+def _size_of(picture: Picture) -> str:
+    return f"{picture.width} × {picture.height}"
 
 
 def by_nearest(picture: Picture, size: Box) -> Picture:
@@ -55,7 +113,7 @@ def by_nearest(picture: Picture, size: Box) -> Picture:
 
 def _averaged(picture: Picture, size: Box) -> Picture:
     """By area, since a filter that overshoots would give values that were never measured."""
-    gaps, marker = _gaps_and_marker(picture)
+    gaps, markers = _gaps_and_markers(picture)
     shape = (picture.frame_count, size[1], size[0], *picture.frames.shape[3:])
     frames = np.empty(shape, picture.frames.dtype)
     is_gap = np.zeros(shape, bool)
@@ -73,14 +131,17 @@ def _averaged(picture: Picture, size: Box) -> Picture:
             as_planes(is_gap[index])[channel] = cover <= 0.5
 
     in_threads(average, range(len(frames)))
-    avoid_marker(frames, marker)
+    for marker in markers:
+        avoid_marker(frames, marker)
     masks = None
     if picture.masks is not None:
         masks = is_gap.reshape(*shape[:3], -1).all(axis=3)
-    if marker is not None and is_gap.any():
-        frames[is_gap] = marker
-    elif frames.dtype.kind == "f":
-        frames[is_gap] = np.nan
+    if is_gap.any():
+        if markers or frames.dtype.kind == "f":
+            frames[is_gap] = markers[0] if markers else np.nan
+        nearest = by_nearest(picture, size).frames
+        for marker in markers[1:]:
+            frames[is_gap & (nearest == marker)] = marker
     alphas = None
     if picture.alphas is not None:
         alphas = np.empty(shape[:3], picture.alphas.dtype)
@@ -89,18 +150,14 @@ def _averaged(picture: Picture, size: Box) -> Picture:
     return picture.with_frames(frames, alphas=alphas, masks=masks)
 
 
-def _gaps_and_marker(picture: Picture) -> tuple[Array | None, float | None]:
+def _gaps_and_markers(picture: Picture) -> tuple[Array | None, list[float]]:
     """The values that hold no data, and what marks them, even if the file does not declare it."""
-    gaps, marker = picture.holes, picture.meaning.no_data
-    dtype = picture.frames.dtype
-    type_ends = () if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    for end, usual in zip(picture.limits, picture.usual_range, strict=True):
-        if end != usual and (is_usual_marker(end) or end in type_ends):
-            marked = picture.frames == end
-            gaps = marked if gaps is None else gaps | marked
-            if marker is None:
-                marker = picture.frames[marked][0].item()
-    return gaps, marker
+    gaps, frames = picture.holes, picture.frames
+    markers = undeclared_markers(frames.ravel() if gaps is None else frames[~gaps])
+    for marker in markers:
+        gaps = frames == marker if gaps is None else gaps | (frames == marker)
+    declared = picture.meaning.no_data
+    return gaps, markers if declared is None else [declared, *markers]
 
 
 def _filtered(picture: Picture, size: Box) -> Picture:

@@ -1,5 +1,6 @@
 """Which axis counts the frames, and which frame is wanted."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -58,8 +59,8 @@ def with_frame_axis(dataset: Dataset, frame_axis: int) -> Dataset:
     letters = BY_FRAME_AXIS[axis]
     if axes[axis] == "S":
         letters = axes.replace("S", "B")
-    elif "Z" in axes:
-        letters = letters.replace("Q", "Z").replace("B", "Z")
+    elif own := set(axes) & set("ZTC"):
+        letters = re.sub("[QB]", own.pop(), letters)
     old = dataset.meaning
     renamed = dict(zip(axes, letters, strict=True))
     scales = {renamed[letter]: scale for letter, scale in old.scales.items() if letter in renamed}
@@ -69,7 +70,8 @@ def with_frame_axis(dataset: Dataset, frame_axis: int) -> Dataset:
         shared = old.channels if len(old.channels) == 1 else ()
         meaning = replace(meaning, channels=shared, georeference=None, dpi=None, orientation=1)
     # What no longer holds is remembered by name, so that a report can tell of it.
-    lost = map(Attachment, left_out(dataset, dataset.changed(meaning=meaning)))
+    before = dataset.changed(meaning=replace(old, scales=scales))
+    lost = map(Attachment, left_out(before, dataset.changed(meaning=meaning)))
     metadata = replace(dataset.metadata, attachments=(*dataset.metadata.attachments, *lost))
     if mask is not None and mask.shape != samples.shape:
         mask = _for_every_sample(mask, samples, axes.index("S"))

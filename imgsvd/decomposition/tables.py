@@ -1,6 +1,6 @@
 """SVD and PCA of any table of numbers, in float64."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,22 +57,26 @@ class SVD:
 
 @dataclass(frozen=True, eq=False)
 class PCA:
-    """`components` are rows, by descending variance; `variances` divide by n - 1."""
+    """`components` are rows, by descending variance; `variances` divide by n - 1.
+
+    `scale` is what each column was divided by: its standard deviation if standardised, else 1.
+    """
 
     mean: Array
     components: Array
     variances: Array
     variance_ratios: Array
+    scale: Array | float = 1.0
 
     def project(self, rows: ArrayLike) -> Array:
         """The scores of one sample or a table of them. ArgumentError if the columns differ."""
         samples = _samples(rows, "rows", len(self.mean), len(self.mean))
-        return np.asarray((samples - self.mean) @ self.components.T)
+        return np.asarray((samples - self.mean) / self.scale @ self.components.T)
 
     def reconstruct(self, scores: ArrayLike) -> Array:
         """The samples with these scores on the leading components. ArgumentError if too many."""
         kept = _samples(scores, "scores", 1, len(self.components))
-        return np.asarray(kept @ self.components[: kept.shape[-1]] + self.mean)
+        return np.asarray(kept @ self.components[: kept.shape[-1]] * self.scale + self.mean)
 
 
 def svd(matrix: ArrayLike) -> SVD:
@@ -90,11 +94,12 @@ def svd(matrix: ArrayLike) -> SVD:
     return SVD(u * flips.T, s, vt * flips)
 
 
-def pca(table: ArrayLike, n_components: int | None = None) -> PCA:
+def pca(table: ArrayLike, n_components: int | None = None, *, standardize: bool = False) -> PCA:
     """Return the principal components of `table`, a 2-D array whose rows are samples.
 
-    `n_components` is how many to keep: all by default. The errors are those of `svd`, and an
-    `ArgumentError` for fewer than two rows or too many components.
+    `n_components` is how many to keep: all by default. `standardize` scales each column to unit
+    variance first; `project` and `reconstruct` still take and give the table's own units. The
+    errors are those of `svd`, and an `ArgumentError` for fewer than two rows or too many components.
     """
     values = _table(table, "table")
     samples, features = values.shape
@@ -110,6 +115,10 @@ def pca(table: ArrayLike, n_components: int | None = None) -> PCA:
         origin = values.min(axis=0)
         values = (values - origin).view(np.uint64)
 
+    if standardize:
+        scaled, mean, scale = standardized(values)
+        return replace(pca(scaled, count), mean=mean + origin, scale=scale)
+
     mean, squares, axes = _by_covariance(values) if samples >= features else _by_svd(values)
     # A covariance matrix resolves variances only to about 1e-15 of the largest. Constant
     # columns explain as many zeros; any other variance near that limit needs the SVD.
@@ -120,6 +129,26 @@ def pca(table: ArrayLike, n_components: int | None = None) -> PCA:
             mean, squares, axes = _by_svd(values)
     ratios = squares[:count] / (squares.sum() or 1)
     return PCA(mean + origin, axes[:count], squares[:count] / (samples - 1), ratios)
+
+
+def standardized(values: Array) -> tuple[Array, Array, Array]:
+    """The columns with a mean of 0 and a variance of 1, their means, and their deviations.
+
+    A constant column becomes zeros, and has a deviation of 1.
+    """
+    _require_finite(values, "table")
+    first = values[0].astype(np.float64)
+    centred = values - first
+    shift = centred.mean(axis=0)
+    centred -= shift
+    # In units of each column's largest value, so that no square overflows or vanishes.
+    largest = np.maximum(centred.max(axis=0), -centred.min(axis=0))
+    largest[largest == 0] = 1
+    centred /= largest
+    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / max(len(values) - 1, 1))
+    spread[spread == 0] = 1
+    centred /= spread
+    return centred, first + shift, largest * spread
 
 
 def _by_covariance(values: Array) -> tuple[Array, Array, Array]:

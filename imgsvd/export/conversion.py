@@ -78,7 +78,8 @@ class Conformer:
         to, dtype = self._type_for(picture), picture.values.dtype
         stays = stays_a_measurement(picture, self.format)
         highest = full_scale(np.dtype(to))
-        fits = dtype == to
+        is_stretched = picture.is_measurement and self.levels not in (None, (0, highest))
+        fits = dtype == to and (stays or not is_stretched)
         if stays and dtype.kind in "ui" and not fits:
             low, high = (picture.whole or picture).limits
             fits = low >= 0 and high <= highest

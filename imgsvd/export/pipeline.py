@@ -17,6 +17,7 @@ from imgsvd.data.dataset import Dataset
 from imgsvd.data.developing import develop
 from imgsvd.data.metadata.record import Attachment
 from imgsvd.data.picture import Picture
+from imgsvd.data.policy import at_level
 from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.errors import ArgumentError
 from imgsvd.export.goal import too_large
@@ -55,11 +56,17 @@ class Result:
     @lazy
     def decoded(self) -> Picture:
         """What the file holds."""
-        if trial := self.encoded.trial:
+        trial, reference = self.encoded.trial, self.encoded.reference
+        meaning = reference.meaning
+        # The file may have no room for these, and would then look different.
+        is_plain = not (
+            any(each.table for each in meaning.channels) or meaning.coloring.is_inverted
+        )
+        if trial and (is_plain or self.reopened is None):
             return trial.picture
-        assert self.reopened is not None
-        is_same = self.report.max_error == 0
-        return develop(self.encoded.reference if is_same else self.reopened)
+        if self.reopened is None or (is_plain and self.report.max_error == 0):
+            return develop(reference)
+        return develop(self.reopened)
 
 
 class Place:
@@ -126,6 +133,7 @@ def export(
     return replace(result.report, path=destination if isinstance(destination, Path) else None)
 
 
+@quiet_libraries()
 def prepare(
     dataset: Dataset,
     order: Order,
@@ -154,11 +162,10 @@ def prepare(
 
 def _reopened(encoded: Encoded, format: Format) -> tuple[bytes | None, Dataset | None]:
     """The header of a format that is two files, and the result as its reader sees it."""
-    with quiet_libraries():
-        if format.sidecar:
-            header = format.sidecar.header(encoded.reference)
-            return header, format.sidecar.open_pair(header, encoded.content)
-        return None, format.open(encoded.content) if format.open else None
+    if format.sidecar:
+        header = format.sidecar.header(encoded.reference)
+        return header, format.sidecar.open_pair(header, encoded.content)
+    return None, format.open(encoded.content) if format.open else None
 
 
 def _without_stale_parts(dataset: Dataset) -> Dataset:
@@ -194,10 +201,10 @@ def _each_series(plan: Plan, means: Means) -> Encoded:
         parts.append(carry_out(own, Means(None, io.BytesIO, progress)))
         room -= len(parts[-1].content)
     written = (part.trial.picture if part.trial else part.reference for part in parts)
-    keeps_names = order.target.metadata != "none"
+    named = at_level(plan.source, order.target.metadata).series
     first, *others = (
-        each.changed(meaning=replace(each.meaning, name=series.meaning.name * keeps_names))
-        for each, series in zip(written, every, strict=True)
+        each.changed(meaning=replace(each.meaning, name=series.meaning.name))
+        for each, series in zip(written, named, strict=True)
     )
     decoded = first.changed(others=tuple(others))
     assert order.format.encoders.join is not None

@@ -10,9 +10,10 @@ import numpy as np
 from imgsvd.data.dataset import Dataset
 from imgsvd.data.developing import are_alike, develop, joined, needs_developing
 from imgsvd.data.filling import hides_something
+from imgsvd.data.labels import are_labels
 from imgsvd.data.picture import Picture
 from imgsvd.data.policy import at_level
-from imgsvd.data.resizing import Box, fitted
+from imgsvd.data.resizing import box_of, filling, fitted
 from imgsvd.data.selecting import frame_of_file, select
 from imgsvd.decomposition.methods import METHODS
 from imgsvd.errors import ArgumentError, TargetError
@@ -89,7 +90,7 @@ def make_plan(opened: Dataset, order: Order) -> Plan:
         raise ArgumentError(f"The factors of {target.method} are those of all the frames, not one.")
     chosen = select(opened, target.frame if frame is None else None, target.frame_axis)
     if frame is None:
-        chosen = _with_frames_it_holds(chosen, format)
+        chosen = _with_labels_resized(_with_frames_it_holds(chosen, format), order)
         if direct := _direct_plan(chosen, order):
             return direct
     if chosen.others and frame is None:
@@ -100,12 +101,12 @@ def make_plan(opened: Dataset, order: Order) -> Plan:
         return Plan(order, route, Goal(size=target.size), chosen, chosen, source_file=source_file)
     source = develop(chosen)
     subject = at_level(source, target.metadata).changed(others=())
-    subject = fitted(subject, target.resize) if target.resize else subject
+    subject = _in_its_box(subject, target)
     picture = subject
     if frame is not None:
         source, picture = develop(frame_of_file(source, frame)), subject.frame(frame)
     conformer = _conformer(order)
-    source_file = _source_file(source, order, conformer) if _fits(source, target.resize) else None
+    source_file = _source_file(source, order, conformer) if _fits(source, target) else None
     if conformer.keeps_values and source_file and source_file.within(math.inf):
         return Plan(order, Route.AS_CODED, Goal(), source, source, source_file=source_file)
     if conformer.keeps_values and source.stored and not holds_plain_colors(source.stored):
@@ -142,6 +143,8 @@ def _as_it_applies(target: Target, dataset: Dataset, format: Format) -> Target:
     can_lose = format.encoders.within and dataset.values.dtype != np.bool
     if target.max_error and not can_lose:  # Every value is within any bound.
         target = replace(target, max_error=0)
+    if target.crop:  # The box is to be filled exactly.
+        target = replace(target, shrink=False)
     if target.uncut and format.encoders.factors:
         target = replace(target, uncut=False, rank=sys.maxsize, is_lenient=True)
     if target.usual and not target.method and _searches_the_rank(target, format):
@@ -188,6 +191,15 @@ def _with_frames_it_holds(dataset: Dataset, format: Format) -> Dataset:
     )
 
 
+def _with_labels_resized(dataset: Dataset, order: Order) -> Dataset:
+    """Before their colour table is applied, so that they stay the same classes."""
+    stored = dataset.stored if isinstance(dataset, Picture) and dataset.stored else dataset
+    if _fits(dataset, order.target) or not (_wants_every_value(order) and are_labels(stored)):
+        return dataset
+    resized = _in_its_box(Picture.of(stored.loaded().upright()), order.target)
+    return Dataset(**{name: getattr(resized, name) for name in Dataset.__dataclass_fields__})
+
+
 def _direct_plan(dataset: Dataset, order: Order) -> Plan | None:
     """A plan that needs no picture, and so may never hold all of a stack."""
     format, target = order.format, order.target
@@ -195,7 +207,7 @@ def _direct_plan(dataset: Dataset, order: Order) -> Plan | None:
     if isinstance(dataset, Picture) and dataset.stored:
         stored = dataset.stored.changed(origin=dataset.origin)
     every = stored.series
-    if not all(_fits(each, target.resize) for each in every):
+    if not all(_fits(each, target) for each in every):
         return None
     if target.max_error:
         has_transparency = any(
@@ -218,12 +230,23 @@ def _direct_plan(dataset: Dataset, order: Order) -> Plan | None:
     )
 
 
-def _fits(dataset: Dataset, box: int | Box | None) -> bool:
-    if box is None:
+def _in_its_box(picture: Picture, target: Target) -> Picture:
+    if target.resize is None:
+        return picture
+    if target.crop:
+        return filling(picture, target.resize, target.crop_position)
+    return fitted(picture, target.resize)
+
+
+def _fits(dataset: Dataset, target: Target) -> bool:
+    """Whether it has the dimensions that are asked for."""
+    if target.resize is None:
         return True
-    width, height = (box, box) if isinstance(box, int) else box
+    width, height = box_of(target.resize)
     if dataset.meaning.orientation > 4:
         width, height = height, width
+    if target.crop:
+        return (dataset.width, dataset.height) == (width, height)
     return dataset.width <= width and dataset.height <= height
 
 

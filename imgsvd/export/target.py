@@ -29,6 +29,9 @@ class Target:
     quality: int | None = None
     look: float | None = None
     resize: int | Box | None = None
+    crop: bool = False
+    crop_position: float = 0.5
+    """Where the part that `crop` keeps lies along the side that is too long, from 0 to 1."""
     shrink: bool = True
     metadata: str = "safe"
     frame: int | None = None
@@ -76,6 +79,8 @@ class Target:
             checks.error_bound(self.max_error)
         if self.resize is not None:
             object.__setattr__(self, "resize", checks.box(self.resize))
+        if self.crop and self.resize is None:
+            raise ArgumentError("crop needs a box to fill. Give one with resize (--resize).")
         for exclusive in (
             ("rank", "energy", "psnr", "look", "max_error"),
             ("psnr", "size", "quality", "look", "max_error"),

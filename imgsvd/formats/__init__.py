@@ -19,10 +19,11 @@ from imgsvd.formats.npz import NPZ
 from imgsvd.formats.png import PNG
 from imgsvd.formats.pnm import PNM
 from imgsvd.formats.record import Format
+from imgsvd.formats.tables import TABLE
 from imgsvd.formats.tiff import TIFF
 from imgsvd.formats.webp import WEBP
 
-FORMATS = (JPEG, PNG, WEBP, AVIF, HEIC, JXL, TIFF, BMP, GIF, PNM, ISVD, NPY, ENVI, MAT, NPZ)
+FORMATS = (JPEG, PNG, WEBP, AVIF, HEIC, JXL, TIFF, BMP, GIF, PNM, ISVD, NPY, ENVI, MAT, TABLE, NPZ)
 READABLE = tuple(format for format in FORMATS if format.open)
 WRITABLE = tuple(format for format in FORMATS if format.is_writable)
 SIGNATURE_BYTES = 64

@@ -17,4 +17,7 @@ def beside(path: Path | None) -> list[Attachment]:
     names = [path.stem + ending for ending in endings]
     names += [path.name + ending for ending in _AFTER_THE_EXTENSION]
     found = {name.lower(): name for name in names if os.path.isfile(path.with_name(name))}
-    return [Attachment(f"the file {name} beside it") for name in found.values()]
+    return [
+        Attachment("mask" if name.endswith(".msk") else f"the file {name} beside it")
+        for name in found.values()
+    ]

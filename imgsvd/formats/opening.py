@@ -19,7 +19,7 @@ from imgsvd.base.progress import Cancelled
 from imgsvd.data.dataset import Dataset, Origin
 from imgsvd.data.parts import Computed, Parts, Region, Values
 from imgsvd.errors import ArgumentError, ImgsvdError, LimitError, ReadError
-from imgsvd.formats import arrays, envi, neighbours, unsupported
+from imgsvd.formats import arrays, envi, neighbours, tables, unsupported
 from imgsvd.formats.bytesource import ByteSource
 from imgsvd.formats.damage import CutShortError
 from imgsvd.formats.library_logs import quiet_libraries
@@ -98,7 +98,7 @@ def _open_content(content: ByteSource, name: str, repacked_as: tuple[Format, ...
         raise ReadError(f"{name}: The file is empty. Copy or download it again.")
     with reported(name, "file’s"):
         start = content[: unsupported.SIGNATURE_BYTES]
-    format = None if unsupported.is_dicom(start) else formats.recognise(start)
+    format = _format_of(start, content.path)
     if not (format and format.open):
         *others, last = (format.name for format in formats.READABLE)
         cause = unsupported.refusal_of(start) or (
@@ -116,6 +116,15 @@ def _open_content(content: ByteSource, name: str, repacked_as: tuple[Format, ...
     attachments = (*dataset.metadata.attachments, *neighbours.beside(path))
     metadata = replace(dataset.metadata, attachments=attachments)
     return _guarded(dataset, name, format.name).changed(origin=origin, metadata=metadata)
+
+
+def _format_of(start: bytes, path: Path | None) -> Format | None:
+    if unsupported.is_dicom(start):
+        return None
+    known = formats.recognise(start)
+    # A table's first name may look like a signature, as "P1 P2" does.
+    could_be_table = path or not (known or unsupported.refusal_of(start))
+    return tables.TABLE if could_be_table and tables.is_table(start, path) else known
 
 
 def _modified(path: Path | None) -> float | None:

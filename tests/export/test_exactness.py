@@ -1,5 +1,7 @@
 """Kinds of file whose values a reader is tempted to interpret."""
 
+import io
+
 import numpy as np
 import png
 import pytest
@@ -83,6 +85,43 @@ def test_classes_keep_their_mask_and_a_resize_invents_none(tmp_path):
         assert np.array_equal(file.read_masks(1) > 0, CLASSES > 0)
     small = tifffile.imread(saved(tmp_path / "in.tif", tmp_path / "a.tif", resize=50))
     assert set(small.ravel()) == set(CLASSES.ravel())
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.npy"])
+def test_an_indexed_label_mask_is_resized_to_the_same_classes(tmp_path, name):
+    source = by_pypng(CLASSES, palette=[(value, 0, 0) for value in range(256)])
+    path = saved(source, tmp_path / name, resize=50)
+    small = (
+        np.load(path)
+        if path.suffix == ".npy"
+        else np.asarray(Image.open(io.BytesIO(path.read_bytes())))
+    )
+    assert small.shape == (38, 50) and set(small.ravel()) == set(CLASSES.ravel())
+
+
+@pytest.mark.parametrize(
+    ("dtype", "marker"),
+    [
+        ("i2", -9999),
+        ("i2", 32767),
+        ("u2", 0),
+        ("u2", 65535),
+        ("f4", -999.9),
+        ("f4", 1e20),
+        ("f8", -1.797e308),
+    ],
+)
+def test_an_undeclared_marker_is_not_averaged_in(tmp_path, dtype, marker):
+    values = (CLASSES * np.uint16(100) + 2000).astype(dtype)
+    values[11:50, 13:71] = marker
+    small = np.load(saved(values, tmp_path / "a.npy", resize=50))
+    rest = small[small != values[20, 20]]
+    assert rest.size < 0.85 * small.size and 1999 <= rest.min() <= rest.max() <= 7001
+
+
+def test_huge_integers_are_resized_to_values_that_they_had(tmp_path):
+    values = CLASSES + np.uint64(2**63 + 1)
+    assert set(np.load(saved(values, tmp_path / "a.npy", resize=50)).ravel()) == set(values.ravel())
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2"])

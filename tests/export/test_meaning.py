@@ -70,6 +70,18 @@ def test_a_slice_along_another_axis_has_that_axis_scale():
     assert np.array_equal(page.asarray(), STACK[:, 3]) and page.resolution == (10, 0.5)
 
 
+def test_a_time_series_stays_one_along_any_axis():
+    source = by_tifffile(STACK, imagej=True, metadata={"axes": "TYX", "finterval": 3})
+    said = opened(as_tiff(source, frame_axis=1)).imagej_metadata
+    assert (said["frames"], said["finterval"]) == (6, 3)
+
+
+def test_a_slice_keeps_its_depth():
+    said = {"axes": "ZYX", "unit": "um", "spacing": 2, "zorigin": 1}
+    source = by_tifffile(STACK, imagej=True, metadata=said)
+    assert opened(as_tiff(source, frame=4)).imagej_metadata["zorigin"] == -3
+
+
 def test_a_turn_swaps_unequal_pixel_sizes():
     turned = [(274, "H", 1, 6)]
     said = {"unit": "um"}
@@ -80,7 +92,7 @@ def test_a_turn_swaps_unequal_pixel_sizes():
 @WAYS
 def test_series_keep_their_own_sizes_and_names(way):
     with tifffile.TiffWriter(source := io.BytesIO(), ome=True) as writer:
-        for name, size in (("A & B", 0.5), ("<C>", 2)):
+        for name, size in (("C:/Users/ada/A & B", 0.5), ("<C>", 2)):
             writer.write(STACK, metadata={"axes": "ZYX", "Name": name, "PhysicalSizeX": size})
     result = as_tiff(as_tiff(source.getvalue(), way))
     assert [series.shape for series in opened(result).series] == [STACK.shape] * 2

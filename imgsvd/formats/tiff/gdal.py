@@ -36,7 +36,7 @@ def no_data_of(tags: Directory) -> float | None:
 def channels_of(tags: Directory, count: int) -> tuple[tuple[Channel, ...], list[Attachment]]:
     """What is said of each of that many bands, and all the other items."""
     said: dict[int, dict[str, str]] = defaultdict(dict)
-    others = []
+    others, roles = [], list[Attachment]()
     with suppress(ElementTree.ParseError, ValueError):
         for item in ElementTree.fromstring(text_of(tags, _ITEMS)):
             name = (item.get("role") or item.get("name", "")).lower()
@@ -47,13 +47,16 @@ def channels_of(tags: Directory, count: int) -> tuple[tuple[Channel, ...], list[
             elif band >= 0 and name in _IN_MICRONS:
                 said[band].setdefault(_IN_MICRONS[name], text)
                 said[band].setdefault("wavelength_units", "Micrometers")
-            elif name != "colorinterp" and item.get("domain") != "IMAGE_STRUCTURE":
+            elif name == "colorinterp":
+                if text.lower() not in ("gray", "undefined"):
+                    roles = [Attachment("the bands’ colour roles")]
+            elif item.get("domain") != "IMAGE_STRUCTURE":
                 item.tail = None
                 others.append(ElementTree.tostring(item))
     channels = tuple(_channel(said[band]) for band in range(count))
     # The items of each band hold only while there are that many bands.
     rest = [Attachment("GDAL’s other metadata", "gdal", str(count), b"".join(others))]
-    return (channels if set(channels) - {Channel()} else ()), (rest if others else [])
+    return (channels if set(channels) - {Channel()} else ()), (rest if others else []) + roles
 
 
 def _channel(said: dict[str, str]) -> Channel:

@@ -168,7 +168,9 @@ def _colors_or_bands(
         if is_sure or _ends_in_alpha(samples, axis, is_declared=bool(kinds)):
             return samples, axes, []
     if can_be_bands:
-        return samples, axes.replace("S", "B"), []
+        # GDAL takes such a band for the mask of the others.
+        has_mask = EXTRASAMPLE.UNASSALPHA in kinds and count > colors + 1
+        return samples, axes.replace("S", "B"), [Attachment("mask")] if has_mask else []
     kept = colors + bool(kinds and kinds[0])
     return parts.split(samples, axis, kept)[0], axes, [Attachment("extra channels")]
 

@@ -77,7 +77,7 @@ def write(dataset: Dataset, file: IO[bytes], progress: Progress) -> None:
 def _in_its_own_order(dataset: Dataset) -> Dataset:
     """A calibrated stack that was cut along another axis is described as its source had it."""
     is_cut_across = len(dataset.axes) == 3 and dataset.axes[0] == "Y" and dataset.counts
-    if not (is_cut_across and dataset.meaning.scales and "B" not in dataset.axes):
+    if not (is_cut_across and dataset.meaning.convention and "B" not in dataset.axes):
         return dataset
     return with_frame_axis(dataset, 0).changed(others=())
 
