@@ -200,7 +200,7 @@ class Dataset:
         )
         plane = self.axes.index("Y"), self.axes.index("X")
         return self.mapped(
-            lambda values: turned(parts.whole(values), orientation, plane),
+            lambda values: _turned(values, orientation, plane),
             meaning=replace(self.meaning.regridded(grid), orientation=1),
         )
 
@@ -224,13 +224,20 @@ class Dataset:
         return parts.Computed(shape, dtype, read, grain), axes
 
 
-def turned(values: Array, orientation: int, plane: tuple[int, int] = (0, 1)) -> Array:
-    """A view that is upright, for one of EXIF's eight orientations. `plane` is Y's axis and X's."""
+def turned(values: Array, orientation: int) -> Array:
+    """A view of one frame that is upright, for one of EXIF's eight orientations."""
+    return parts.whole(_turned(values, orientation, (0, 1)))
+
+
+def _turned(values: Values, orientation: int, plane: tuple[int, int]) -> Values:
+    """`plane` is Y's axis and X's."""
     down, across = plane
     if orientation > 4:
-        values = values.swapaxes(down, across)
+        order = list(range(len(values.shape)))
+        order[down], order[across] = across, down
+        values = parts.transposed(values, order)
     if orientation in (3, 4, 7, 8):
-        values = np.flip(values, down)
+        values = parts.flipped(values, down)
     if orientation in (2, 3, 6, 7):
-        values = np.flip(values, across)
+        values = parts.flipped(values, across)
     return values

@@ -12,6 +12,8 @@ import numpy as np
 
 from imgsvd.base.arrays import Array, as_planes, store_rounded
 from imgsvd.base.parallel import in_strips, in_threads
+from imgsvd.data.dataset import Dataset
+from imgsvd.data.parts import Computed, Region, grain_of
 from imgsvd.data.picture import Picture
 
 _COARSE_PIXELS = 250_000
@@ -62,6 +64,21 @@ def blanked(picture: Picture) -> Picture:
     if hidden is None:
         return picture
     return picture.with_frames((picture.frames.T * ~hidden.T).T.copy())
+
+
+def blanked_in_parts(dataset: Dataset) -> Dataset:
+    """Like `blanked`, for a stack that is not held whole."""
+    values, opacity = dataset.values, dataset.opacity
+    if opacity is None or dataset.is_measurement:
+        return dataset
+
+    def read(region: Region) -> Array:
+        pairs = zip(dataset.axes, region, strict=True)
+        is_shown = opacity[tuple(slice(None) if axis == "S" else run for axis, run in pairs)] != 0
+        return np.asarray(values[region] * is_shown)
+
+    cleared = Computed(values.shape, values.dtype, read, grain_of(values))
+    return dataset.converted("any colours under full transparency cleared", values=cleared)
 
 
 def set_apart(picture: Picture, beyond: float = _RUINOUS) -> Array | None:

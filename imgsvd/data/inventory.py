@@ -51,6 +51,8 @@ def _meaning(meaning: Meaning) -> dict[str, object]:
         "no-data value": meaning.no_data is not None,
         "colour profile": meaning.coloring.icc,
         "colour model": meaning.coloring.model in ("cmyk", "lab", "offset lab"),
+        "bit depth": (meaning.coloring.bits or 0) > 8,
+        "video range": meaning.coloring.is_narrow,
         "HDR transfer": meaning.coloring.hdr,
         "premultiplied alpha": meaning.coloring.is_premultiplied,
         "min-is-white": meaning.coloring.is_inverted,

@@ -188,3 +188,15 @@ def transposed(values: Values, order: Sequence[int]) -> Values:
 
     shape, grain = (tuple(each[axis] for axis in order) for each in (values.shape, values.grain))
     return Computed(shape, values.dtype, read, grain)
+
+
+def flipped(values: Values, axis: int) -> Values:
+    if not isinstance(values, Parts):
+        return np.flip(values, axis)
+
+    def read(region: Region) -> Array:
+        length, run = values.shape[axis], region[axis]
+        mirrored = slice(length - run.stop, length - run.start)
+        return np.flip(values[(*region[:axis], mirrored, *region[axis + 1 :])], axis)
+
+    return Computed(values.shape, values.dtype, read, values.grain)

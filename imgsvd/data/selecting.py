@@ -28,18 +28,22 @@ def select(dataset: Dataset, frame: int | None, frame_axis: int | None) -> Datas
 
 def frame_of_file(dataset: Dataset, index: int) -> Dataset:
     """One frame, counted through all the series."""
+    series, index = series_with(dataset, index)
+    return series.frame(index) if series.counts else series
+
+
+def series_with(dataset: Dataset, frame: int) -> tuple[Dataset, int]:
+    """The series that has this frame of the file, and the frame's number within it."""
     count = dataset.frames_in_all_series
-    checks.whole_number("frame, counted from 0,", index, 0, count - 1)
+    checks.whole_number("frame, counted from 0,", frame, 0, count - 1)
     origin = dataset.origin
     if origin and count > 1:
         origin = replace(origin, content=None)
     for series in dataset.series:
-        if index < series.frame_count:
+        if frame < series.frame_count:
             break
-        index -= series.frame_count
-    if not series.counts:
-        return series.changed(origin=origin)
-    return series.frame(index).changed(origin=origin)
+        frame -= series.frame_count
+    return series.changed(origin=origin), frame
 
 
 def with_frame_axis(dataset: Dataset, frame_axis: int) -> Dataset:

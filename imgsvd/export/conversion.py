@@ -105,7 +105,9 @@ class Conformer:
         )
         if stays:
             return result
-        return _for_looking(result, None if self.keeps_values else ramp_of(picture, levels))
+        result = _for_looking(result, None if self.keeps_values else ramp_of(picture, levels))
+        # What filled the holes would count among a palette's colours.
+        return result if picture.missing is None else blanked(result)
 
     def _type_for(self, picture: Picture) -> type[np.generic]:
         capacity, dtype = self.format.capacity, picture.values.dtype

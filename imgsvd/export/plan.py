@@ -9,12 +9,12 @@ import numpy as np
 
 from imgsvd.data.dataset import Dataset
 from imgsvd.data.developing import are_alike, develop, joined, needs_developing
-from imgsvd.data.filling import hides_something
+from imgsvd.data.filling import blanked_in_parts, hides_something
 from imgsvd.data.labels import are_labels
 from imgsvd.data.picture import Picture
 from imgsvd.data.policy import at_level
 from imgsvd.data.resizing import box_of, filling, fitted
-from imgsvd.data.selecting import frame_of_file, select
+from imgsvd.data.selecting import frame_of_file, select, series_with
 from imgsvd.decomposition.methods import METHODS
 from imgsvd.errors import ArgumentError, TargetError
 from imgsvd.export.conversion import Conformer, check_sides, stays_a_measurement
@@ -24,6 +24,7 @@ from imgsvd.export.target import Order, Target
 from imgsvd.formats import WRITABLE, named
 from imgsvd.formats.npy import holds_plain_colors
 from imgsvd.formats.record import Format
+from imgsvd.formats.stamps import Stamp
 from imgsvd.measure.measures import LOOK, PSNR
 
 DEFAULT_LOOK = 70
@@ -89,7 +90,9 @@ def make_plan(opened: Dataset, order: Order) -> Plan:
     if frame is not None and format.encoders.factors:
         raise ArgumentError(f"The factors of {target.method} are those of all the frames, not one.")
     chosen = select(opened, target.frame if frame is None else None, target.frame_axis)
-    if frame is None:
+    if frame is not None:
+        chosen, frame = series_with(chosen, frame)
+    else:
         chosen = _with_labels_resized(_with_frames_it_holds(chosen, format), order)
         if direct := _direct_plan(chosen, order):
             return direct
@@ -113,8 +116,11 @@ def make_plan(opened: Dataset, order: Order) -> Plan:
         raise conformer.refusal(", ".join(source.conversions))
     reference = conformer.conform(picture)
     route, goal = _route_and_goal(order, reference, source_file)
-    if route is Route.AT_QUALITY or target.cuts_rank:
+    if target.cuts_rank:
         source_file = None
+    elif route is Route.AT_QUALITY:
+        is_own = source_file and source_file.stamp == Stamp("q", target.quality or 0)
+        source_file = source_file if is_own else None
     return Plan(
         order,
         route,
@@ -210,17 +216,15 @@ def _direct_plan(dataset: Dataset, order: Order) -> Plan | None:
     if not all(_fits(each, target) for each in every):
         return None
     if target.max_error:
-        has_transparency = any(
-            not each.is_measurement and each.opacity is not None for each in every
-        )
-        if has_transparency or any(map(needs_developing, every)):
+        if not all(map(_can_be_bounded, every)):
             return None
         route = Route.WITHIN_BOUND
     elif _wants_every_value(order) and all(_can_store(each, order) for each in every):
         route = Route.AS_STORED
     else:
         return None
-    first, *others = (each.upright() for each in at_level(stored, target.metadata).series)
+    written = [each.upright() for each in at_level(stored, target.metadata).series]
+    first, *others = map(blanked_in_parts, written) if target.max_error else written
     reference = first.changed(others=tuple(others))
     check_sides(reference, format)
     source_file = SourceFile.of(stored, order)
@@ -250,25 +254,34 @@ def _fits(dataset: Dataset, target: Target) -> bool:
     return dataset.width <= width and dataset.height <= height
 
 
+def _can_be_bounded(dataset: Dataset) -> bool:
+    """Whether a bound on its stored numbers is one on what they show."""
+    if needs_developing(dataset.changed(meaning=dataset.meaning.with_coloring(bits=None))):
+        return False
+    # What is in memory anyway gets a smooth filling under its transparency, which costs less.
+    is_read_in_parts = dataset.is_stack and not isinstance(dataset, Picture)
+    return dataset.is_measurement or dataset.opacity is None or is_read_in_parts
+
+
 def _can_store(dataset: Dataset, order: Order) -> bool:
     format, is_exact = order.format, order.target.max_error == 0
     if format.encoders.as_stored is None:
         return False
     if dataset.opacity is not None and dataset.opacity.dtype != dataset.values.dtype:
         return format.capacity.alpha == "own type"
+    is_opaque = dataset.meaning.table is None or dataset.meaning.table.is_opaque
     if format.capacity.any_numbers:
-        return is_exact or format.encoders.can_store(dataset)
+        return (is_exact and is_opaque) or format.encoders.can_store(dataset)
     if not format.encoders.can_store(dataset):
         return False
-    table = dataset.meaning.table
-    return is_exact or table is None or table.is_opaque or not hides_something(develop(dataset))
+    return is_exact or is_opaque or not hides_something(develop(dataset))
 
 
 def _conformer(order: Order) -> Conformer:
     format, target = order.format, order.target
     is_exact = target.max_error == 0
-    # A stepped encoder is lossy, unless every value is wanted.
-    is_always_lossless = format.capacity.any_numbers and not format.encoders.stepped
+    can_lose = format.encoders.stepped or format.encoders.factors
+    is_always_lossless = format.capacity.any_numbers and not can_lose
     keeps_hidden = (
         is_exact
         or is_always_lossless

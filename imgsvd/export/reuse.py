@@ -24,7 +24,7 @@ from imgsvd.formats.record import Format
 
 KEPT = "the source’s own coded picture was kept, without loss"
 # A search stops a little above its goal, and an .isvd records where it stopped.
-_PSNR_ROOM = 0.5
+_PSNR_ROOM = 2
 
 
 class SourceFile:

@@ -140,8 +140,8 @@ def _source_within(size: float, plan: Plan) -> Encoded | None:
 def _searched(plan: Plan, means: Means) -> Encoded:
     """The source's own coded picture, unless a new file serves the goal clearly better."""
     goal, format, source_file = plan.goal, plan.order.format, plan.source_file
-    is_settled = goal.size or (source_file and source_file.was_made_for(goal))
-    if is_settled and (own := _source_within(goal.size or math.inf, plan)):
+    was_made_so = plan.route is Route.AT_QUALITY or (source_file and source_file.was_made_for(goal))
+    if (goal.size or was_made_so) and (own := _source_within(goal.size or math.inf, plan)):
         return own
     best = _with_room_for_gain_map(plan, means)
     if source_file and not goal.size:
@@ -201,6 +201,8 @@ def _stamp_for(trial: Trial, goal: Goal) -> stamps.Stamp | None:
         return None
     if goal.least is not None:
         return stamps.Stamp(goal.measure.name[0], goal.least)
+    if trial.quality and goal.size is None and trial.rank is None:
+        return stamps.Stamp("q", trial.quality)
     # Any stamp shows that nothing is hidden under the transparency.
     return None if hidden_pixels(trial.reference) is None else stamps.Stamp("-", 0)
 

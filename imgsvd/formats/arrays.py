@@ -14,6 +14,7 @@ from imgsvd.data.parts import Region, Shape, Values
 from imgsvd.data.selecting import GUESSED_AXIS
 from imgsvd.data.transparency import can_be_alpha
 from imgsvd.errors import ArgumentError, ReadError
+from imgsvd.formats import attributes
 from imgsvd.formats.building import check_frame, dataset_of
 
 _PROBED_BYTES = 1 << 26
@@ -34,10 +35,9 @@ def open_array(array: Any) -> Dataset:
         array = np.asarray(array)
     shape = tuple(map(int, array.shape))
     check_array(shape, array.dtype)
+    meaning, metadata = attributes.said_of(array)
     if hasattr(array, "mask") and np.ma.is_masked(array):
         array, meaning = _unmasked(np.ma.asarray(array))
-    else:
-        meaning = Meaning()
     # netCDF4 and nibabel name the stored type, and hand out values that are scaled or masked.
     first = np.asanyarray(array[(slice(0, 1),) * len(shape)])
     dtype = _nearest_type(first.dtype)
@@ -58,8 +58,8 @@ def open_array(array: Any) -> Dataset:
     names = [str(name).lower() for name in getattr(array, "dims", ())]
     named = [axis for axis, name in enumerate(names) if name in _FRAME_DIMENSIONS]
     if len(shape) == 3 and len(named) == 1:
-        return dataset_of(values, meaning, axes=BY_FRAME_AXIS[named[0]])
-    return with_guessed_axes(values, meaning)
+        return dataset_of(values, meaning, metadata, axes=BY_FRAME_AXIS[named[0]])
+    return with_guessed_axes(values, meaning).changed(metadata=metadata)
 
 
 def with_guessed_axes(values: Values, meaning: Meaning) -> Dataset:

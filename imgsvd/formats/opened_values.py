@@ -66,7 +66,10 @@ class OpenedValues:
 
     def _spelled_out(self, key: Any) -> list[Any]:
         """With an entry for every axis."""
-        parts = list(key) if isinstance(key, tuple) else [key]
+        parts: list[Any] = []
+        for part in key if isinstance(key, tuple) else [key]:
+            is_mask = isinstance(part, np.ndarray) and part.dtype == np.bool and part.ndim > 1
+            parts += part.nonzero() if is_mask else [part]
         given = sum(part is not None and part is not Ellipsis for part in parts)
         if given > self.ndim:
             raise IndexError(f"{given} indices are too many for the shape {self.shape}.")

@@ -15,7 +15,7 @@ _FIELDS = struct.Struct(">cfI")
 @dataclass(frozen=True)
 class Stamp:
     measure: str
-    """The first letter of "look" or of "psnr"."""
+    """The first letter of "look", "psnr" or "quality"."""
     score: float
 
 

@@ -56,7 +56,7 @@ def compared(source: Dataset, result: Dataset, progress: Progress) -> Figures:
         if errors[-1].count:
             ranges.append(reference.usual_range)
         if not source.is_measurement:
-            looks.append(look(reference, other))
+            looks.append(look(*(_as_shown(each, source) for each in (reference, other))))
         del reference, other
     peak = errors[0].peak
     if source.values.dtype != np.uint8 and ranges:
@@ -83,4 +83,13 @@ def _runs_of_frames(dataset: Dataset) -> list[Region]:
 
 
 def _part(dataset: Dataset, region: Region) -> Picture:
-    return develop(dataset.mapped(lambda values: values[region], others=()))
+    """In the data's own units, however few of its type's bits it uses."""
+    meaning = dataset.meaning.with_coloring(bits=None)
+    return develop(dataset.mapped(lambda values: values[region], meaning=meaning, others=()))
+
+
+def _as_shown(part: Picture, source: Dataset) -> Picture:
+    if (bits := source.meaning.coloring.bits) is None:
+        return part
+    meaning = part.meaning.with_coloring(bits=bits)
+    return develop(Dataset(part.values, part.axes, part.kind, part.opacity, meaning=meaning))

@@ -33,6 +33,12 @@ def test_gif_is_lossless_if_the_colours_fit(instances, tmp_path):
     assert report.exact and np.array_equal(numbers_in(report.path)[0], instances[:3])
 
 
+def test_gif_keeps_the_levels_of_a_measurement_with_holes(tmp_path):
+    values = gradient(1) // 2 * np.float32(2)
+    values[5:20, 5:30] = np.nan
+    assert imgsvd.compress(values, tmp_path / "a.gif").max_error == 0
+
+
 def test_a_reduced_palette_counts_its_colours(instances, tmp_path):
     report = imgsvd.compress(instances, tmp_path / "a.png", look=70)
     left = len(np.unique(numbers_in(report.path).reshape(-1, 3), axis=0))
@@ -65,6 +71,14 @@ def test_a_tiff_cut_to_a_psnr_is_not_cut_again(photo, tmp_path):
     first = imgsvd.compress(photo, tmp_path / "a.tif", psnr=20)
     second = imgsvd.compress(first.path, tmp_path / "b.tif", psnr=20)
     assert first.rank and np.array_equal(numbers_in(second.path), numbers_in(first.path))
+
+
+@pytest.mark.parametrize("extension", ["jpg", "webp", "avif"])
+def test_a_quality_is_not_applied_twice(photo, tmp_path, extension):
+    first = imgsvd.compress(photo, tmp_path / f"a.{extension}", quality=60)
+    second = imgsvd.compress(first.path, tmp_path / f"b.{extension}", quality=60)
+    assert second.path.read_bytes() == first.path.read_bytes()
+    assert imgsvd.compress(first.path, tmp_path / f"c.{extension}", quality=20).quality == 20
 
 
 def test_webp_at_its_best_quality_is_lossless_where_that_is_smaller(tmp_path):

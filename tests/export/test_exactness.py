@@ -6,7 +6,7 @@ import numpy as np
 import png
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageOps
 
 import imgsvd
 from tests.formats.samples import by_pillow, by_pypng, by_tifffile, gradient, noise
@@ -130,6 +130,36 @@ def test_min_is_white_keeps_the_stored_values(tmp_path, dtype):
     assert np.array_equal(np.load(saved(source, tmp_path / "a.npy")), noise(1, dtype))
     with tifffile.TiffFile(saved(saved(source, tmp_path / "a.isvd"), tmp_path / "a.tif")) as file:
         assert file.pages[0].photometric == tifffile.PHOTOMETRIC.MINISWHITE
+
+
+def test_ten_bits_keep_their_numbers_and_their_units(tmp_path):
+    values = noise(3, np.uint16, 1023)
+    source = b"P6 48 32 1023\n" + values.astype(">u2").tobytes()
+    report = imgsvd.compress(source, tmp_path / "a.tif", max_error=0)
+    assert np.array_equal(numbers_in(report.path), values) and "bit depth" in report.notes[0]
+    report = imgsvd.compress(source, tmp_path / "a.isvd", max_error=2)
+    assert np.abs(numbers_in(report.path).astype(int) - values).max() == report.max_error == 2
+
+
+def test_a_palettes_transparency_reaches_tiff(tmp_path):
+    source = by_pypng(CLASSES // 10, palette=[(9, 0, 0, 0), *[(9, 9, 0, 255)] * 5])
+    again = numbers_in(saved(source, tmp_path / "a.tif", max_error=0))
+    assert np.array_equal(again[..., 3] > 0, CLASSES > 0)
+
+
+def test_a_bound_clears_what_a_stack_hides(hidden, tmp_path):
+    frames = np.stack([hidden] * 5)
+    again = numbers_in(saved(frames, tmp_path / "a.isvd", max_error=2)).astype(int)
+    is_shown = frames[..., 3] > 0
+    assert np.abs(again - frames)[is_shown].max() <= 2 and again[~is_shown].max() <= 2
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_a_stack_is_turned_in_parts(tmp_path, orientation):
+    frames = np.stack([noise(1, np.uint16), gradient(1, np.uint16)])
+    source = by_tifffile(frames, extratags=[(274, "H", 1, orientation)])
+    again = numbers_in(saved(source, tmp_path / "a.isvd"))
+    assert np.array_equal(again[0], ImageOps.exif_transpose(Image.open(io.BytesIO(source))))
 
 
 def test_the_holes_of_lerc_are_nan(tmp_path):

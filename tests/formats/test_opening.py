@@ -13,9 +13,11 @@ import zarr
 
 import imgsvd
 from tests.formats.samples import by_pillow, by_tifffile, exported, gradient, noise
+from tests.other_readers import in_gdal
 
 VALUES = np.random.default_rng(0).integers(0, 4000, (5, 2, 30, 41), np.uint16)
 KEYS = [3, -1, ..., np.s_[:, 1, 4:20, ::3], np.s_[::-2, ..., 7], np.s_[1, 1, 2, 3], [4, 0], None]
+KEYS.append((..., VALUES[0, 0] > 3000))
 
 
 @pytest.mark.parametrize("format", ["tif", "npy", "isvd"])
@@ -70,6 +72,18 @@ def test_a_file_object_gets_nothing_from_a_failed_export_and_stays_open():
 @pytest.mark.parametrize("wrap", [zarr.array, dask.array.from_array, xarray.DataArray])
 def test_array_likes_are_sources(wrap):
     assert np.array_equal(np.load(io.BytesIO(exported(wrap(VALUES), "npy"))), VALUES)
+
+
+def test_the_attributes_of_an_array_give_its_meaning():
+    values = VALUES[:, 0].copy()
+    values[:, :9] = 65535
+    said = {"_FillValue": 65535, "scale_factor": 0.1, "units": "K", "history": "by Ada"}
+    array = xarray.DataArray(values, {"time": range(5)}, ("time", "y", "x"), attrs=said)
+    report = imgsvd.compress(array, file := io.BytesIO(), format="isvd", max_error=3)
+    assert report.notes == ("left out: the array’s other attributes, coordinates",)
+    with in_gdal(io.BytesIO(exported(file.getvalue(), "tif"))) as again:
+        assert (again.nodata, again.scales[0], again.units[0]) == (65535, 0.1, "K")
+        assert np.array_equal(again.read(1) == 65535, values[0] == 65535)
 
 
 def test_an_array_like_that_scales_what_it_hands_out():

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 _CURRENCY = "$€£¥"
 _SPACES = " \u00a0\u202f\u2009'’"
-_PLAIN_SIGNS = str.maketrans("−–", "--", _CURRENCY)
+_PLAIN_SIGNS = str.maketrans("−–－．，", "---.,", _CURRENCY)
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 
 

@@ -44,6 +44,8 @@ def structure_of(rows: list[Row]) -> Structure:
     named = [column for column in numeric if names and names[column]]
     if named and numeric == [0, *named]:
         numeric, notes = named, (*notes, "column 1 has no name, and numbers the rows")
+    empty = (name for at, name in enumerate(names) if name and at not in numeric + textual)
+    notes += tuple(f"the column “{name}” has no values, and is passed over" for name in empty)
     return Structure(rows[start].number, width, numeric, textual, names, notes)
 
 
@@ -66,7 +68,7 @@ def _start_of_values(rows: list[Row], numeric: list[int]) -> int:
     """Rows of values with a fault in them are no titles, or they would be dropped unseen."""
 
     def holds_values(row: Row) -> bool:
-        cells = [cell for column in numeric if (cell := row.cell(column))]
+        cells = [cell for column in numeric if (cell := row.cell(column)) and cell != "-"]
         words = sum(not (is_number(cell) or is_missing(cell)) for cell in cells)
         return bool(cells) and 2 * words <= len(cells)
 
@@ -129,5 +131,5 @@ def is_a_footer(row: Row, structure: Structure) -> bool:
     first, *others = (cell for cell in map(str.strip, row.cells) if cell)
     if first.lower().rstrip(":") in _SUMMARIES:
         return True
-    is_a_sentence = " " in first and not is_number(first)
+    is_a_sentence = (" " in first and not is_number(first)) or first == "```"
     return is_a_sentence and not others and structure.width > 1

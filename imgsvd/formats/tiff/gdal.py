@@ -48,7 +48,7 @@ def channels_of(tags: Directory, count: int) -> tuple[tuple[Channel, ...], list[
                 said[band].setdefault(_IN_MICRONS[name], text)
                 said[band].setdefault("wavelength_units", "Micrometers")
             elif name == "colorinterp":
-                if text.lower() not in ("gray", "undefined"):
+                if text.lower() not in ("gray", "palette", "undefined"):
                     roles = [Attachment("the bands’ colour roles")]
             elif item.get("domain") != "IMAGE_STRUCTURE":
                 item.tail = None
