@@ -1,7 +1,7 @@
 """Stacks in .isvd beside their peers: `python -m benchmarks.stacks IMAGES [PART...]`.
 
-The parts are speed, lossy, bounds, lossless and integers. Every time runs from an array to a file,
-or back. benchmarks/movie.py has the memory and the partial reads of a large file.
+The parts are speed, lossy, bounds, lossless and integers, and the slow more_peers if it is named.
+Times run from an array to a file, or back. benchmarks/movie.py has memory and partial reads.
 """
 
 import json
@@ -20,12 +20,6 @@ from benchmarks.timing import duration, medians
 
 VERSION_2 = json.loads(Path(__file__).with_name("stack_sizes.json").read_text())
 OURS = SCRATCH / "stack.isvd"
-AT_A_PSNR = {
-    "SPERR": peers.sperr_at,
-    "SZ3": peers.sz3_at,
-    "ZFP": peers.zfp_at,
-    "JPEG 2000": peers.jpeg2000_at,
-}
 INTEGER_STACKS = (
     "stacks/indian-pines.tif",
     "stacks/samson.tif",
@@ -87,18 +81,30 @@ def log_sizes(frames, encode, points):
     return np.interp(points, *zip(*sorted(curve), strict=True))
 
 
-def lossy():
-    columns = ["Version 2", *AT_A_PSNR, "The best of those four", "PCA with JPEG 2000"]
-    table("Bytes at equal PSNR, over those of", "Stack", "dB", *columns)
+def sizes_beside(encoders):
+    table("Bytes at equal PSNR, over those of", "Stack", "dB", "Version 2", *encoders)
     every = []
     for name, points in DECIBELS.items():
         frames, ours = frames_of(name), np.log(lossy_sizes(name))
-        theirs = [log_sizes(frames, encode, points) for encode in AT_A_PSNR.values()]
-        theirs += [np.min(theirs, axis=0), log_sizes(frames, peers.pca_with_jpeg2000_at, points)]
-        theirs.insert(0, np.log(VERSION_2["lossy"][name]))
+        theirs = [np.log(VERSION_2["lossy"][name])]
+        theirs += [log_sizes(frames, encode, points) for encode in encoders.values()]
         every.append([np.exp(np.mean(ours - each)) for each in theirs])
         row(name, f"{points[0]} to {points[-1]}", *(f"{ratio:.3f}" for ratio in every[-1]))
     row("geometric mean", "", *(f"{geometric_mean(each):.3f}" for each in np.transpose(every)))
+
+
+def lossy():
+    sizes_beside({"SPERR": peers.sperr_at, "SZ3": peers.sz3_at})
+
+
+def more_peers():
+    sizes_beside(
+        {
+            "ZFP": peers.zfp_at,
+            "JPEG 2000": peers.jpeg2000_at,
+            "PCA with JPEG 2000": peers.pca_with_jpeg2000_at,
+        }
+    )
 
 
 def bounds():
@@ -147,6 +153,7 @@ def integers():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, lossy, bounds, lossless, integers)}
-    for name in sys.argv[2:] or parts:
+    usual = {part.__name__: part for part in (speed, lossy, bounds, lossless, integers)}
+    parts = usual | {"more_peers": more_peers}
+    for name in sys.argv[2:] or usual:
         parts[name]()

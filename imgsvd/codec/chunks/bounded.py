@@ -174,7 +174,10 @@ class _Contest:
     def _try_packers(self, levels: _Levels, is_settled: bool) -> None:
         numbers = levels.numbers
         if is_settled:
-            filters, quick_size = packed.Filter.NONE, likely_packed_size(numbers)
+            # Deep values are no screens or animations, however few their levels.
+            some = numbers if self._values.itemsize == 1 else sample_of(numbers)
+            filters = packed.Filter.NONE
+            quick_size = likely_packed_size(some) * numbers.size / some.size
         else:
             filters, quick_size = best_filters(numbers)
         # On noise, a thorough search takes long and finds nothing.

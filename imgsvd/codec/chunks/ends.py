@@ -86,8 +86,10 @@ class Ends:
         return reals
 
     def squared_distance(self, values: Array, others: Array, real: DTypeLike) -> float:
-        if self.is_float or self.exponent:
+        if self.exponent:
             gaps = self.to_reals(values, real) - self.to_reals(others, real)
+        elif self.is_float:
+            gaps = np.subtract(values, others, dtype=np.result_type(values, real))
         else:  # Narrow integers are quicker to subtract than floats.
             wrapped = np.maximum(values, others)
             wrapped -= np.minimum(values, others)
@@ -103,7 +105,10 @@ class Ends:
                 self._store_integers(reals, out)
 
     def _store_floats(self, reals: Array, out: Array) -> None:
-        values = reals + np.float64(self.scaled(float(self.low)))
+        if reals.dtype == self.dtype and not self.exponent:  # A wider sum would round the same.
+            values = np.add(reals, self.low, out=reals)
+        else:
+            values = reals + np.float64(self.scaled(float(self.low)))
         if self.exponent:
             np.ldexp(values, self.exponent, out=values)
         out[...] = values.clip(self.low, self.high, out=values)

@@ -78,6 +78,11 @@ class PoolReader:
 
     def take(self, contexts: Array, rows: int = 1) -> Array:
         order, runs = _by_context(contexts)
+        if rows == 1:
+            row = np.zeros(len(contexts), np.int32)
+            for context, start, stop in runs:
+                row[order[start:stop]] = self.take_alike(context, stop - start)
+            return row[None]
         # The last column is for what is skipped.
         ordered = np.zeros((rows, len(order) + 1), np.int32)
         for context, start, stop in runs:

@@ -1,10 +1,12 @@
 """Planes of small signed numbers, which tend to be large where those before them were."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from imgsvd.base.arrays import Array
+from imgsvd.base.parallel import strips
 from imgsvd.codec.chunks.codings import Shape
 from imgsvd.codec.chunks.pool import (
     MAGNITUDES,
@@ -22,8 +24,9 @@ _LONGEST_GROUP = 4
 _UNIT = np.float32(16)
 _MOST_ACTIVITY = np.float32(4095)
 _PRIOR = np.float32(64)
-# Among sparser numbers, the planes before say little, and asking them takes most of the time.
-_LEAST_ADAPTIVE_MEAN = 0.05
+# Among sparser numbers, asking the planes before takes most of the time, and must save this share.
+_DENSE_MEAN, _LEAST_SAVING = 0.3, 0.025
+_COMPARED_PLANES = 32
 
 
 class _Activity:
@@ -56,10 +59,26 @@ def _groups(count: int) -> Iterator[slice]:
         start = stop
 
 
+def _is_worth_adapting(magnitudes: Array, mean: float) -> bool:
+    """Whether the odd planes are busy where the even ones are, by enough to repay the time."""
+    if len(magnitudes) < 2 or not 0 < mean < _DENSE_MEAN:
+        return len(magnitudes) > 1 and mean > 0
+    saved_bits = 0.0
+    for run in strips(len(magnitudes), _COMPARED_PLANES):
+        even, odd = (magnitudes[run][first::2].sum(axis=0, dtype=np.int32) for first in (0, 1))
+        if even.any():
+            around = box_sums(even.astype(np.float32))
+            saved_bits += 2 * float(np.vdot(odd, np.log2(0.2 + around * (0.8 / around.mean()))))
+    bits = magnitudes.size * mean * math.log2(2 * math.e / mean)
+    return saved_bits > _LEAST_SAVING * bits
+
+
 def write_residuals(bits: BitWriter, planes: Array) -> None:
-    means = np.abs(planes).mean(axis=(1, 2), dtype=np.float32)
+    magnitudes = np.abs(planes)
+    means = magnitudes.sum(axis=(1, 2), dtype=np.int64) / planes[0].size
     grades = grade_of(means) * (means > 0)
-    is_adaptive = len(planes) > 1 and means.mean() > _LEAST_ADAPTIVE_MEAN
+    is_adaptive = _is_worth_adapting(magnitudes, float(means.mean()))
+    del magnitudes
     pool = PoolWriter()
     if is_adaptive:
         activity = _Activity(planes.shape[1:])

@@ -99,6 +99,8 @@ def check_fits(dataset: Dataset) -> None:
     conditions = [
         dataset.channels in colors,
         len(meaning.labels) in (0, dataset.frame_count),
+        len(meaning.column_names) in (0, dataset.width),
+        len(meaning.row_names) in (0, dataset.height),
         len(meaning.durations) in (0, dataset.frame_count),
         min((*meaning.durations, meaning.plays)) >= 0,
         len(meaning.channels) <= 1 or dataset.channel_axis is not None,
