@@ -143,6 +143,7 @@ class _Chunked(Parts):
         self._grid, self._fetch, self._decode, self._source = plane.grid, fetch, decode, source
         self._recent: dict[int, Array | None] = {}
 
+    @single_threaded_blas()
     def _read(self, region: Region) -> Array:
         touched = list(self._grid.touched_by(region))
         is_everything = shape_of(region) == self.shape
@@ -180,8 +181,7 @@ class _Chunked(Parts):
                 stack = self._decoded(number, own, frames)
             result[tuple(target)] = grid.from_stack(stack)[tuple(inside)]
 
-        with single_threaded_blas():
-            in_threads(place, touched)
+        in_threads(place, touched)
         self._recent = recent
         return result
 
