@@ -10,7 +10,7 @@ from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.errors import ArgumentError
 from imgsvd.export.pipeline import export
 from imgsvd.export.report import Report
-from imgsvd.export.target import Target
+from imgsvd.export.target import Rank, Target
 from imgsvd.formats import format_for
 from imgsvd.formats.opened_values import OpenedValues
 from imgsvd.formats.opening import Source
@@ -70,7 +70,7 @@ def compress(
     destination: str | os.PathLike[str] | IO[bytes],
     *,
     format: str | None = None,
-    rank: int | None = None,
+    rank: Rank | None = None,
     energy: float | None = None,
     psnr: float | None = None,
     size: int | None = None,
@@ -96,7 +96,7 @@ def compress(
         source: as in `read`.
         destination: the path to write, or a binary file object.
         format: an extension, such as "isvd". A file object needs it.
-        rank: save the picture at this rank.
+        rank: save the picture at this rank. "noise" is the rank at which the noise begins.
         energy: save it at the smallest rank that keeps this share, up to 1.
         psnr: find the smallest file that reaches this many dB.
         size: find the best picture that fits in this many bytes. It may go with a rank or energy.

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from imgsvd.base import memory, parallel
-from imgsvd.cli import commands
+from imgsvd.cli import compressing
 from imgsvd.decomposition.solvers import lapack
 from imgsvd.export import batch
 from imgsvd.export.batch_names import Task, find_inputs, name_results
@@ -25,8 +25,8 @@ def test_windows_expands_wildcards(tmp_path, monkeypatch):
     for name in ("a [1].png", "b.png", "c.jpg"):
         (tmp_path / name).touch()
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(commands, "sys", SimpleNamespace(platform="win32"))
-    names = [str(path) for path in commands._expanded(["*.png", "a [1].png", "gone*"])]
+    monkeypatch.setattr(compressing, "sys", SimpleNamespace(platform="win32"))
+    names = [str(path) for path in compressing._expanded(["*.png", "a [1].png", "gone*"])]
     assert names == ["a [1].png", "b.png", "a [1].png", "gone*"]
 
 

@@ -32,8 +32,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit the console.
-    if getattr(options, "output", None) == "-":
-        parser.error("-o - is not supported: give the name of a file or a folder")
     # Idle OpenBLAS threads would otherwise spin for a tenth of a second, on cores that we need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     for number in ending_signals():

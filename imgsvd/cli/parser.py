@@ -1,10 +1,11 @@
 """The commands' options and help."""
 
 import argparse
+import re
 from collections.abc import Callable
 
 from imgsvd import __version__, units
-from imgsvd.decomposition.methods import COLORS, COSINE, METHODS
+from imgsvd.decomposition.methods import COLORS, COSINE, METHODS, NOISE
 from imgsvd.errors import ArgumentError
 
 COMMANDS = {
@@ -26,7 +27,8 @@ _EXAMPLES = {
   imgsvd compress photo.jpg --energy 99.5 -o kept.png  the rank that keeps 99.5 %
   imgsvd compress photo.jpg --size 200KB -o small.jpg  the best JPEG that fits
   imgsvd compress photo.jpg --psnr 38 -o photo.isvd    the smallest file with 38 dB
-  imgsvd compress photos --total 20MB --format webp -o small""",
+  imgsvd compress photos --total 20MB --format webp -o small
+  imgsvd compress photos --width 320,640 --format avif,webp --update -o web""",
     "decode": "  imgsvd decode photo.isvd -o photo.png",
     "info": "  imgsvd info photo.jpg\n  imgsvd info photo.isvd --json",
     "install-launcher": "  imgsvd install-launcher\n  imgsvd install-launcher --remove",
@@ -56,12 +58,17 @@ def build_parser() -> argparse.ArgumentParser:
         for name, purpose in COMMANDS.items()
     )
 
+    for command in (compress, decode, info):
+        command.register("action", None, _Once)
+
     add = compress.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="files, or folders with their subfolders")
-    add("-o", "--output", required=True, metavar="FILE|FOLDER", help="where to write")
+    add("inputs", nargs="+", metavar="INPUT", help="files, folders with their subfolders, or -")
+    add("-o", "--output", required=True, metavar="FILE|FOLDER", help="where to write, or -")
     add(
         "--format",
-        metavar="EXT",
+        type=_list_of(str),
+        default=[],
+        metavar="EXT,...",
         help="into a folder: png, jpg, webp, avif, gif, tif, isvd, hdr, npy, npz",
     )
     add("--look", type=_typed(units.parse_look), help="fair, good, very-good, flawless, or a score")
@@ -73,6 +80,13 @@ def build_parser() -> argparse.ArgumentParser:
         type=_typed(units.parse_box),
         metavar="PIXELS",
         help="at most 1920, or 1920x1080",
+    )
+    add(
+        "--width",
+        type=_list_of(_whole_number),
+        default=[],
+        metavar="PIXELS,...",
+        help="a result of each width, such as 320,640",
     )
     add("--crop", action="store_true", help="fill that box exactly, cutting about the centre")
     add("--no-shrink", dest="shrink", action="store_false", help="keep the dimensions under --size")
@@ -89,13 +103,21 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="X",
         help="let no value be off by more; 0 asks any format for every value",
     )
-    add("--rank", type=int, metavar="K", help="keep this many components of each channel")
+    add(
+        "--rank",
+        type=_list_of(_rank),
+        default=[],
+        metavar="K,...",
+        help="keep this many components of each channel, or those above the noise: noise",
+    )
     add("--energy", type=_typed(units.parse_percentage), metavar="PERCENT", help="keep this energy")
     add("--psnr", type=_typed(units.parse_decibels), metavar="DB", help="reach this quality")
     add("--size", type=_typed(units.parse_size), help="fit in this, such as 200KB, 1.5MB, 150KiB")
     add("--method", type=str.lower, choices=(*METHODS, COSINE), help="what is decomposed")
     add("--color", type=str.lower, choices=COLORS, help="the channels' axes")
     add("--quality", type=int, metavar="Q", help="JPEG, WebP, AVIF: 1 to 100 (90 with a rank)")
+
+    add("--update", action="store_true", help="make only what is missing or older than its source")
 
     decode.add_argument("input", metavar="INPUT.isvd")
     decode.add_argument("-o", "--output", required=True, metavar="FILE", help="where to write")
@@ -113,6 +135,37 @@ def build_parser() -> argparse.ArgumentParser:
     for command in (compress, info):
         command.add_argument("--json", action="store_true", help="print one JSON object a line")
     return parser
+
+
+class _Once(argparse.Action):
+    """argparse would silently let the last of a repeated option count."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option_string: str | None = None,
+    ) -> None:
+        given = vars(namespace).setdefault("given", set())
+        if self.dest in given:
+            parser.error(f"{option_string} is given twice")
+        given.add(self.dest)
+        setattr(namespace, self.dest, values)
+
+
+def _list_of(parse: Callable[[str], object]) -> Callable[[str], object]:
+    return _typed(lambda text: list(dict.fromkeys(parse(each.strip()) for each in text.split(","))))
+
+
+def _whole_number(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]*", text):
+        raise ArgumentError(f"{text!r} is no whole number of at least 1. A list is 5,20,50.")
+    return int(text)
+
+
+def _rank(text: str) -> int | str:
+    return NOISE if text.lower() == NOISE else _whole_number(text)
 
 
 def _typed(parse: Callable[[str], object]) -> Callable[[str], object]:

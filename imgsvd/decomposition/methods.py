@@ -1,5 +1,6 @@
 """The ways of decomposing a picture. It loads no numpy, so that `imgsvd --help` can list them."""
 
+from typing import Final
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -44,3 +45,6 @@ METHODS = {method.name: method for method in (SVD, PCA, PATCH, STACK, STACK_PCA)
 COLORS = ("rgb", "principal")
 COSINE = "cosine"
 """The .isvd coding on fixed cosine patches. It decomposes nothing, and so has no rank."""
+
+NOISE: Final = "noise"
+"""Stands for the smallest rank that keeps all that is above the noise."""

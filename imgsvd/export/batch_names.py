@@ -2,19 +2,40 @@
 
 import itertools
 import os
+import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from imgsvd.data.dataset import Dataset
 from imgsvd.data.developing import develop
 from imgsvd.data.transparency import is_opaque
-from imgsvd.formats import JPEG, PNG, TIFF, Format, format_for
+from imgsvd.export.target import Rank, Target
+from imgsvd.formats import JPEG, PNG, TABLE, TIFF, Format, format_for, readable_extensions
 from imgsvd.formats.envi import header_beside
-from imgsvd.formats.opening import identify
+from imgsvd.formats.opening import files_of, identify
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+
+
+@dataclass(frozen=True)
+class Version:
+    """One of the results that each input is to have."""
+
+    width: int | None = None
+    rank: Rank | None = None
+    format: Format | None = None
+
+    def applied_to(self, target: Target) -> Target:
+        box = (self.width, sys.maxsize) if self.width else target.resize
+        return replace(target, resize=box, rank=self.rank or target.rank)
+
+    def named(self, name: Path) -> Path:
+        width = f"-{self.width}w" if self.width else ""
+        rank = f"-rank{self.rank}" if self.rank else ""
+        return name.with_name(f"{name.stem}{width}{rank}{name.suffix}")
 
 
 @dataclass(frozen=True)
@@ -22,6 +43,7 @@ class Input:
     path: Path
     name: Path
     """Where its result goes within the output folder."""
+    version: Version = Version()
 
 
 @dataclass(frozen=True)
@@ -37,6 +59,20 @@ class Task:
     """A JPEG that takes its place if an opaque picture would have to shrink to fit."""
     size: int | None = None
     """Its share of a total."""
+    version: Version = Version()
+
+    def current_result(self) -> Path | None:
+        """The result of an earlier run, unless the source has changed since."""
+        results = (self.destination, self.if_alpha, self.if_measurement, self.if_too_large)
+        with suppress(OSError, ValueError):
+            sources = files_of(self.source)
+            changed = max(path.stat().st_mtime for path in sources)
+            for path in filter(None, results):
+                is_a_result = path.is_file() and not any(map(path.samefile, sources))
+                # A result that was given its source's time has lost its last digits.
+                if is_a_result and path.stat().st_mtime > changed - 1e-5:
+                    return path
+        return None
 
     def destinations(self, dataset: Dataset) -> tuple[Path, Path | None]:
         """Where this picture goes, and where if it is too large for that."""
@@ -66,6 +102,12 @@ def find_inputs(paths: Sequence[Path], output: Path | None = None) -> list[Input
     return list(found.values())
 
 
+def is_an_image(path: Path) -> bool:
+    """By its content or its name, so that a damaged image is a failure and is not passed over."""
+    is_named_so = path.suffix.lower() in set(readable_extensions()) - set(TABLE.extensions)
+    return is_named_so or identify(path) is not None or not os.access(path, os.R_OK)
+
+
 def _walk(folder: Path, output: Path | None) -> Iterator[Input]:
     def visible(names: list[str]) -> list[str]:
         return sorted(n for n in names if not n.startswith(".") and n.lower() not in _CLUTTER)
@@ -85,20 +127,26 @@ def _walk(folder: Path, output: Path | None) -> Iterator[Input]:
 
 
 def name_results(inputs: Sequence[Input], output: Path, format: Format | None) -> list[Task]:
-    """Name each input's result, so that none replaces an input or another result.
+    """One result of each input."""
+    return name_versions(inputs, output, [Version(format=format)])
 
-    With no `format` a file keeps its own. If that cannot be written it becomes JPEG or PNG,
+
+def name_versions(inputs: Sequence[Input], output: Path, versions: list[Version]) -> list[Task]:
+    """Name each input's results, so that none replaces an input or another result.
+
+    With no format a file keeps its own. If that cannot be written it becomes JPEG or PNG,
     or TIFF if it is a measurement.
     """
-    extensions = {each: _extensions(each.path, format) for each in inputs}
+    inputs = [Input(each.path, one.named(each.name), one) for each in inputs for one in versions]
+    extensions = {each: _extensions(each.path, each.version.format) for each in inputs}
     sources = {_identity(each.path) for each in inputs} - {None}
     # An input that has the name of another's result is left from an earlier run, and is skipped.
     results = {
         _identity(output / each.name.parent / f"{stem}{ending}")
         for each in inputs
         for stem in itertools.islice(_stems(each.name), 2)
-        for ending in (*extensions[each], *([] if format else JPEG.extensions[:1]))
-        if ending != each.name.suffix and extensions[each]
+        for ending in (*extensions[each], *([] if each.version.format else JPEG.extensions[:1]))
+        if f"{stem}{ending}" != each.path.name and extensions[each]
     }
     earlier = results & sources
     inputs = [each for each in inputs if _identity(each.path) not in earlier]
@@ -129,13 +177,14 @@ def name_results(inputs: Sequence[Input], output: Path, format: Format | None) -
         )
     for each, task in tasks.items():
         if (
-            not format
+            not each.version.format
             and len(extensions[each]) == 1
             and format_for(task.destination) in (PNG, TIFF)
         ):
             [spare] = claim(each, [JPEG.extensions[0]])
             tasks[each] = replace(task, if_too_large=None if _identity(spare) in sources else spare)
-    return [tasks[each] for each in inputs]
+    # A task goes to another process, and its destination names the format.
+    return [replace(tasks[each], version=replace(each.version, format=None)) for each in inputs]
 
 
 def _extensions(path: Path, format: Format | None) -> list[str]:

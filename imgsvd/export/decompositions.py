@@ -41,6 +41,8 @@ class Decompositions:
 
     def named_by(self, target: Target) -> int:
         """The target's rank, or the smallest that reaches its energy or, in theory, its PSNR."""
+        if isinstance(target.rank, str):
+            return self.up_to(self.full).noise_rank()
         if target.rank is not None:
             rank = min(target.rank, self.full) if target.is_lenient else target.rank
             return checks.whole_number("rank, for this picture,", rank, 1, self.full)

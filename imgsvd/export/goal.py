@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from imgsvd.base.arrays import Array
 from imgsvd.base.lazy import lazy
 from imgsvd.data.picture import Picture
+from imgsvd.decomposition.protocol import Decomposition
 from imgsvd.errors import TargetError
 from imgsvd.formats import Format
 from imgsvd.formats.record import Mode
@@ -32,6 +33,12 @@ class Trial:
     setting: float = 0
     mode: Mode | None = None
     is_polished: bool = False
+    energy: float | None = None
+    number_ratio: float | None = None
+
+    def mark_as_cut(self, how: Decomposition, rank: int) -> None:
+        self.method, self.color, self.rank = how.method, how.color, rank
+        self.energy, self.number_ratio = how.energy(rank), how.number_ratio(rank)
 
     @lazy
     def picture(self) -> Picture:

@@ -97,6 +97,7 @@ def export(
     *,
     overwrite: bool = False,
     progress: Progress = unwatched,
+    known: Decomposition | None = None,
 ) -> Report:
     """Read, encode, measure and save. A file object gets nothing unless all of that succeeds."""
     place = None
@@ -118,7 +119,7 @@ def export(
                 )
 
         try:
-            result = prepare(dataset, order, progress=progress, new_file=new_file)
+            result = prepare(dataset, order, known, progress, new_file)
         except ArgumentError as error:
             if str(error).startswith("frame"):
                 raise ArgumentError(f"{name_of(source)}: {error}") from None
@@ -130,6 +131,7 @@ def export(
             assert not isinstance(destination, os.PathLike)
             with reported_as_write_error("The file"):
                 shutil.copyfileobj(result.encoded.content.stream(), destination)
+                destination.flush()
     return replace(result.report, path=destination if isinstance(destination, Path) else None)
 
 

@@ -66,7 +66,7 @@ class RankSearch:
             trial = Trial(data, reference, lambda: self.frames_at(rank))
         else:
             trial = self._encoded(reference.approximated(self.frames_at(rank)))
-        trial.method, trial.color, trial.rank = source.method, source.color, rank
+        trial.mark_as_cut(source.up_to(rank), rank)
         return trial
 
     def _rank_that_reaches(self) -> Trial:

@@ -31,6 +31,10 @@ class Report:
     """The most that any value is off by, in the data's own units."""
     exact: bool
     """Whether another program reads the same numbers from the file as from its source."""
+    compression_ratio: float | None = None
+    """The picture's numbers over those of its factors at the rank. It counts no bytes."""
+    energy: float | None = None
+    """The share that the rank keeps."""
     hint: str | None = None
     """How the file could be made smaller, if it is lossless only because nothing was asked."""
     path: Path | None = None

@@ -51,6 +51,8 @@ def report_of(plan: Plan, encoded: Encoded, result: Dataset | None, size: int) -
         frames=reference.frames_in_all_series,
         max_error=figures.max_error,
         exact=figures.psnr == math.inf and is_faithful,
+        compression_ratio=trial.number_ratio if trial else None,
+        energy=trial.energy if trial else None,
         hint=_hint(plan),
     )
 

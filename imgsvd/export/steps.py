@@ -77,7 +77,7 @@ class StepSearch:
             # A file that is much better than the rank is not that rank.
             if goal.size is None and trial.score() > psnr + _MOST_LOSS and psnr < 45:
                 trial = self._lossless(shown)
-        trial.method, trial.color, trial.rank = how.method, how.color, rank
+        trial.mark_as_cut(how, rank)
         return trial
 
     def request(self, method: str | None, color: str | None) -> Request:

@@ -2,25 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
 from imgsvd.base import checks
 from imgsvd.data.picture import Levels
 from imgsvd.data.policy import LEVELS
 from imgsvd.data.resizing import Box
-from imgsvd.decomposition.methods import COLORS, COSINE, METHODS
+from imgsvd.decomposition.methods import COLORS, COSINE, METHODS, NOISE
 from imgsvd.errors import ArgumentError
 from imgsvd.formats.record import Format
 from imgsvd.units import parse_look
 
 DEFAULT_QUALITY = 90
+Rank = int | Literal["noise"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Target:
     """The options of `imgsvd.compress`. Making one checks all that no format could accept."""
 
-    rank: int | None = None
+    rank: Rank | None = None
     energy: float | None = None
     psnr: float | None = None
     size: int | None = None
@@ -54,7 +55,7 @@ class Target:
         )
 
     def __post_init__(self) -> None:
-        if self.rank is not None:
+        if self.rank is not None and not (isinstance(self.rank, str) and self.rank == NOISE):
             checks.whole_number("rank", self.rank)
         if self.energy is not None:
             checks.energy_share(self.energy)

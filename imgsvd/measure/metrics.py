@@ -58,10 +58,10 @@ def errors_of(reference: Picture, values: Array) -> Errors:
     counted = None if reference.counted is None else reference.counted.reshape(-1, width)
 
     def of_strip(rows: slice) -> Errors:
-        errors = _differences(first[rows], second[rows])
+        errors = _distances(first[rows], second[rows])
         if counted is not None:
             errors[~counted[rows]] = 0
-        largest = float(max(errors.max(), -errors.min()))
+        largest = float(errors.max())
         unit = peak if first.dtype == np.float64 else 1
         with np.errstate(over="ignore"):
             scaled = errors / unit if unit != 1 else errors
@@ -85,14 +85,16 @@ def psnr(reference: Picture, values: Array) -> float:
     return errors_of(reference, values).psnr
 
 
-def _differences(first: Array, second: Array) -> Array:
+def _distances(first: Array, second: Array) -> Array:
+    if first.dtype.kind != "f" and first.dtype == second.dtype:
+        # This is quicker than floats, which would also drop the last digits of 64 bits.
+        apart = np.maximum(first, second)
+        apart -= np.minimum(first, second)
+        return apart.view(f"u{apart.itemsize}").astype(working_type(second))
     with np.errstate(invalid="ignore", over="ignore"):
-        if first.dtype.kind != "f" and first.itemsize == 8:  # A float would drop their last digits.
-            apart = np.maximum(first, second) - np.minimum(first, second)
-            return np.asarray(apart.view(np.uint64), np.float64)
         errors: Array = first.astype(working_type(second))
         errors -= second
-    return errors
+    return np.abs(errors, out=errors)
 
 
 def ssim(reference: Picture, values: Array, most_frames: int = FRAMES_FOR_SSIM) -> float:

@@ -95,7 +95,7 @@ def test_wrong_usage_is_status_2(run, photo_file, line, words):
 
 def test_a_mixed_folder_gives_every_good_result_and_a_line_for_each_failure(run, folder):
     (folder / "cut.png").write_bytes((folder / "one.png").read_bytes()[:3000])
-    (folder / "notes\x1b[2J.txt").write_text("not an image")
+    (folder / "notes\x1b[2J.png").write_text("not an image")
     done = run("compress in --energy 99.5% --format webp -o out")
     results = {path.name for path in (folder.parent / "out").rglob("*") if path.is_file()}
     assert results == {"one.webp", "two 日本 #%.webp"}
