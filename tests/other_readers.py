@@ -10,7 +10,7 @@ import rasterio
 import tifffile
 from PIL import Image, ImageSequence
 
-import imgsvd
+from tests.codec import reference_container
 
 
 @contextmanager
@@ -33,7 +33,9 @@ def numbers_in(path):
             with in_gdal(path.with_suffix(".img")) as file:
                 return file.read()
         case ".isvd":
-            return np.asarray(imgsvd.open(data))
+            [series] = reference_container.decode(data)
+            planes = [series[name] for name in ("values", "alpha") if name in series]
+            return np.concatenate(planes, axis=-1)
         case ".avif":
             return imagecodecs.avif_decode(data)
         case ".png" if b"acTL" not in data:

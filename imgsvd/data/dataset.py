@@ -51,20 +51,28 @@ class Origin:
 
 @dataclass(frozen=True)
 class Loss:
-    """Either figure may be unknown."""
+    """Any figure may be unknown."""
 
     max_error: float | None = None
     psnr: float | None = None
     rank: int | None = None
+    look: float | None = None
+    """The score that it was made to reach."""
+    has_lossy_source: bool = False
+    """If so, the figures tell only what was lost since."""
 
     def __str__(self) -> str:
         facts = ["lossy"]
         if self.rank is not None:
             facts.append(f"rank {self.rank}")
+        if self.look is not None:
+            facts.append(f"a look of {self.look:g}")
         if self.psnr is not None:
             facts.append(f"{self.psnr:.1f} dB")
         if self.max_error is not None:
             facts.append(f"no value off by more than {self.max_error:g}")
+        if self.has_lossy_source:
+            facts.append("made from a file that was lossy already")
         return ", ".join(facts)
 
 

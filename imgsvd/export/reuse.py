@@ -21,6 +21,7 @@ from imgsvd.formats.damage import DamageError
 from imgsvd.formats.opening import open_bytes
 from imgsvd.formats.raw import SLAB_BYTES
 from imgsvd.formats.record import Format
+from imgsvd.measure.measures import LOOK, PSNR
 
 KEPT = "the source’s own coded picture was kept, without loss"
 # A search stops a little above its goal, and an .isvd records where it stopped.
@@ -48,8 +49,10 @@ class SourceFile:
         loss = self._dataset.loss
         if goal.least is None:
             return False
-        if loss and loss.psnr and goal.measure.name == "psnr":
+        if loss and loss.psnr and goal.measure is PSNR:
             return loss.psnr <= goal.least + _PSNR_ROOM
+        if loss and loss.look and goal.measure is LOOK:
+            return loss.look <= goal.least
         stamp = self.stamp
         return bool(
             stamp and stamp.measure == goal.measure.name[0] and stamp.score <= goal.least + 1e-4

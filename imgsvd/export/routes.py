@@ -152,8 +152,8 @@ def _searched(plan: Plan, means: Means) -> Encoded:
         goal.require(best, format)
     means.progress(0.95)
     data = best.data if best.rank else _with_gain_map(best.data, best.reference, plan)
-    if format.finishing.with_psnr:
-        data = format.finishing.with_psnr(data, best.score())
+    if with_scores := format.finishing.with_scores:
+        data = with_scores(data, best.score(), goal.least if goal.measure is LOOK else None)
     data = _stamped(data, _stamp_for(best, goal), plan)
     return Encoded(ByteSource(data), best.reference, _figures(best), best, method=best.method)
 

@@ -60,7 +60,9 @@ class StepSearch:
     def at_rank(self, frames: Array, how: Decomposition, rank: int, goal: Goal) -> Trial:
         """These frames of the picture at a rank: as good as they are, or as fits the size."""
         shown, psnr = self._picture.approximated(frames), metrics.psnr(self._picture, frames)
-        shown = shown.changed(loss=None if psnr == math.inf else Loss(psnr=psnr, rank=rank))
+        if psnr < math.inf:
+            loss = Loss(psnr=psnr, rank=rank, has_lossy_source=shown.loss is not None)
+            shown = shown.changed(loss=loss)
         if goal.size is None and psnr == math.inf:
             trial = self._lossless(shown)
         else:

@@ -151,8 +151,8 @@ class Finishing:
     with_gain_map: Callable[[bytes, Picture], bytes] | None = None
     with_stamp: Callable[[bytes, bytes], bytes] | None = None
     """Adds a few bytes in a place that other programs pass over."""
-    with_psnr: Callable[[bytes, float], bytes] | None = None
-    """Records how good it is, in no more bytes."""
+    with_scores: Callable[[bytes, float, float | None], bytes] | None = None
+    """Records its PSNR, in no more bytes, and any look that it was made to reach."""
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def header(source):
     for name in ("kind", "coding", "apart", "method", "colour", "loss"):
         said[name] = source.varint()
     said["rank"] = source.varint() if said["loss"] else 0
-    for flag, name in ((2, "max_error"), (4, "psnr")):
+    for flag, name in ((2, "max_error"), (4, "psnr"), (8, "look")):
         said[name] = source.array("<f8", 1)[0] if said["loss"] & flag else None
     for name in ("profile", "exif", "description"):
         packed = source.block().read()

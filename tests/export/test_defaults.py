@@ -100,6 +100,13 @@ def test_a_gif_plays_at_its_sources_speed(tmp_path, delay, count):
     assert any("dropped" in note for note in report.notes) == (count < 30)
 
 
+@pytest.mark.parametrize("target", [{"max_error": 25}, {"psnr": 20}, {"rank": 2}])
+def test_a_second_loss_does_not_hide_the_first(photo, tmp_path, target):
+    first = imgsvd.compress(photo, tmp_path / "a.isvd", max_error=10)
+    second = imgsvd.compress(first.path, tmp_path / "b.isvd", **target)
+    assert "lossy already" in imgsvd.compress(second.path, tmp_path / "a.png").notes[0]
+
+
 def test_a_lossy_isvd_is_never_decoded_as_exact(photo, tmp_path):
     for target, words in (({"psnr": 30}, "30.0 dB"), ({"rank": 5}, "rank 5")):
         lossy = imgsvd.compress(photo, tmp_path / "a.isvd", overwrite=True, **target).path

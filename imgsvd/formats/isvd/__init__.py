@@ -52,10 +52,10 @@ def repack(content: bytes, dataset: Dataset) -> bytes | None:
     return rewriting.repack(content, dataset)
 
 
-def with_psnr(content: bytes, decibels: float) -> bytes:
+def with_scores(content: bytes, decibels: float, look: float | None) -> bytes:
     from imgsvd.formats.isvd import rewriting
 
-    return rewriting.with_psnr(content, decibels)
+    return rewriting.with_scores(content, decibels, look)
 
 
 ISVD = Format(
@@ -65,7 +65,7 @@ ISVD = Format(
     open_isvd,
     Encoders((Mode.of(within(0)),), as_stored=within(0), within=within, stepped=stepped, join=join),
     Capacity(alpha="own type"),
-    Finishing(repack=repack, with_psnr=with_psnr),
+    Finishing(repack=repack, with_scores=with_scores),
     title="imgsvd (.isvd)",
     hint="Other programs cannot open .isvd files: only imgsvd can.",
 )

@@ -31,7 +31,8 @@ _CODINGS = ["chunks", "factors", "patches"]
 _METHODS = ["exact", "svd", "pca", "patch", "bounded", "stack", "stack-pca", COSINE]
 _COLORS = ["rgb", "principal"]
 _KINDS = list(Kind)
-_IS_LOSSY, _HAS_BOUND, _HAS_PSNR = 1, 2, 4
+_IS_LOSSY, _HAS_LOSSY_SOURCE = 1, 16
+_FIGURES = {"max_error": 2, "psnr": 4, "look": 8}
 _LARGEST_METADATA = 1 << 26
 _MOST_AXES, _MOST_SAMPLES = 32, 4
 _MOST_CHUNK_VALUES = 1 << 24
@@ -91,9 +92,9 @@ class Header:
 def _loss_bytes(loss: Loss | None) -> bytes:
     if loss is None:
         return varint(0)
-    flags, figures = _IS_LOSSY, b""
-    for flag, figure in ((_HAS_BOUND, loss.max_error), (_HAS_PSNR, loss.psnr)):
-        if figure is not None:
+    flags, figures = _IS_LOSSY | _HAS_LOSSY_SOURCE * loss.has_lossy_source, b""
+    for name, flag in _FIGURES.items():
+        if (figure := getattr(loss, name)) is not None:
             flags |= flag
             figures += struct.pack("<d", figure)
     return varint(flags) + varint(loss.rank or 0) + figures
@@ -194,9 +195,12 @@ def _read_loss(reader: ByteReader) -> Loss | None:
     if not (flags := reader.varint()):
         return None
     rank = reader.varint() or None
-    bound = struct.unpack("<d", reader.take(8))[0] if flags & _HAS_BOUND else None
-    psnr = struct.unpack("<d", reader.take(8))[0] if flags & _HAS_PSNR else None
-    return Loss(bound, psnr, rank)
+    figures = {
+        name: struct.unpack("<d", reader.take(8))[0]
+        for name, flag in _FIGURES.items()
+        if flags & flag
+    }
+    return Loss(rank=rank, has_lossy_source=bool(flags & _HAS_LOSSY_SOURCE), **figures)
 
 
 def _inflated(packed: memoryview) -> bytes:

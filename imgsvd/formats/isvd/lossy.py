@@ -40,7 +40,8 @@ class _Files:
 
     def __init__(self, request: Request, header: Header) -> None:
         # The PSNR is filled in once it has been measured.
-        self.header = replace(header, loss=Loss(psnr=0, rank=request.rank))
+        loss = Loss(psnr=0, rank=request.rank, has_lossy_source=request.picture.loss is not None)
+        self.header = replace(header, loss=loss)
         self._rest = list(
             coded_alpha_and_mask(request.picture, header, lambda _: request.checkpoint())
         )

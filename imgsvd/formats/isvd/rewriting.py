@@ -1,10 +1,11 @@
 """Changing a finished .isvd file without decoding it."""
 
 import io
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from imgsvd.data.dataset import Dataset, Loss
+from imgsvd.data.dataset import Dataset
 from imgsvd.formats.bytesource import ByteSource
 from imgsvd.formats.isvd.header import CHECKSUM, START, Header, StoredSeries, series_of
 from imgsvd.formats.isvd.writer import described, finish
@@ -15,12 +16,12 @@ def joined(files: Sequence[bytes]) -> bytes:
     return _finished(data[len(START) : -CHECKSUM.size] for data in files)
 
 
-def with_psnr(content: bytes, decibels: float) -> bytes:
+def with_scores(content: bytes, decibels: float, look: float | None) -> bytes:
     [series] = series_of(ByteSource(content))
     loss = series.header.loss
-    if loss is None or loss.psnr is None:
+    if loss is None or loss.psnr is None or decibels == math.inf:
         return content
-    header = replace(series.header, loss=Loss(psnr=decibels, rank=loss.rank))
+    header = replace(series.header, loss=replace(loss, psnr=decibels, look=look))
     return _finished([_under(header, series, content)])
 
 

@@ -53,7 +53,8 @@ def write_within(dataset: Dataset, error: float, file: IO[bytes], progress: Prog
         grid = tiling.suited_to(series.values, header.values.grid, error)
         header = replace(header, values=replace(header.values, grid=grid), loss=series.loss)
         if error:
-            header = replace(header, method="bounded", loss=Loss(max_error=error))
+            loss = Loss(max_error=error, has_lossy_source=series.loss is not None)
+            header = replace(header, method="bounded", loss=loss)
         own = stage(progress, index / len(every), (index + 1) / len(every))
         write_series(file, header, _coded_planes(series, header, error, own))
     finish(file)
