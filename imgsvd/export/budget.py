@@ -9,7 +9,8 @@ import numpy as np
 from imgsvd.base.arrays import Array
 from imgsvd.base.parallel import in_threads
 from imgsvd.base.progress import OpenEnded, Progress
-from imgsvd.data.resizing import fitted
+from imgsvd.data.picture import Picture
+from imgsvd.data.resizing import filling, fitted
 from imgsvd.errors import ArgumentError, ImgsvdError, TargetError
 from imgsvd.export.batch_names import Task
 from imgsvd.export.conversion import stays_a_measurement
@@ -84,10 +85,19 @@ def _capped(wanted: Array, can_shrink: Array, total: int) -> Array:
     return np.where(can_shrink, np.minimum(wanted, fitting[-1]), wanted)
 
 
+def in_its_box(picture: Picture, target: Target) -> Picture:
+    """The picture at the dimensions that the target asks for."""
+    if target.resize is None:
+        return picture
+    if target.crop:
+        return filling(picture, target.resize, target.crop_position)
+    return fitted(picture, target.resize)
+
+
 def _needs(task: Task, target: Target, progress: OpenEnded) -> _Needs | None:
     try:
         picture = load(task.source, target.frame, target.frame_axis)
-        picture = fitted(picture, target.resize) if target.resize else picture
+        picture = in_its_box(picture, target)
         formats = [format_for(path) for path in task.destinations(picture) if path]
         curves = [
             np.maximum.accumulate([estimated_size(picture, f, look, progress) for look in _LOOKS])

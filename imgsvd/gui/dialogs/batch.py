@@ -16,6 +16,8 @@ from imgsvd.export.batch_names import Input, find_inputs, name_results
 from imgsvd.export.target import Target
 from imgsvd.gui.dialogs.batch_list import BatchList, with_sizes
 from imgsvd.gui.dialogs.format_chooser import FORMAT_CHOICES
+from imgsvd.gui.dialogs.presets import Preset, PresetBar
+from imgsvd.gui.dialogs.side import reveal, side_width
 from imgsvd.gui.dialogs.target_chooser import TargetChooser
 from imgsvd.gui.sizing import fit_to_screen, scrolled, tab_in_reading_order
 from imgsvd.gui.state.jobs import Job, Lane
@@ -55,6 +57,7 @@ class BatchDialog(QDialog):
         self.lane, self.table = Lane(self), BatchList()
         self.formats = combo_box("Format", dict.fromkeys([_OWN_FORMAT, *FORMAT_CHOICES]))
         self._hint = label(_OWN_FORMAT_HINT, "muted", wrap=True)
+        self.presets = PresetBar()
         self.chooser = TargetChooser(shown, None)
         self.chooser.restore(preferences, "batch")
         home = paths[0] if paths[0].is_dir() else paths[0].parent
@@ -76,7 +79,10 @@ class BatchDialog(QDialog):
         self.stack_button.setToolTip("Pictures of one size become the frames of one stack")
         self._lay_out()
 
-        self.formats.currentTextChanged.connect(self._show_hint)
+        self.formats.currentTextChanged.connect(self._show_choices)
+        self.chooser.changed.connect(self._show_choices)
+        self.presets.chosen.connect(self._fill_in)
+        self._show_choices()
         self.table.itemActivated.connect(lambda item: self.inspected.emit(self.table.path_of(item)))
         self.lane.changed.connect(self._show_progress)
         self.lane.failed.connect(self._give_up)
@@ -88,6 +94,7 @@ class BatchDialog(QDialog):
         format = row(label("Format"), (self.formats, 1))
         self._choices = holder(
             column(
+                self.presets,
                 self.chooser,
                 format,
                 self._hint,
@@ -95,13 +102,14 @@ class BatchDialog(QDialog):
                 label("Save into"),
                 where,
                 self.replace,
+                self.chooser.extras,
                 STRETCH,
             )
         )
         buttons = row(self.show_button, STRETCH, self.cancel_button, self.start_button)
-        side = holder(column((scrolled(self._choices), 1), self._bar, self.summary, buttons))
-        self.ensurePolished()
-        side.setFixedWidth(23 * self.fontMetrics().height())
+        scroller = scrolled(self._choices)
+        self.chooser.more.clicked.connect(lambda: reveal(scroller, self.chooser.extras))
+        side = holder(column((scroller, 1), self._bar, self.summary, buttons))
         hint = label("Double-click a file to open it.", "muted", wrap=True)
         self._editing = holder(
             row(
@@ -114,6 +122,7 @@ class BatchDialog(QDialog):
         self.setLayout(
             row((column((self.table, 1), self._editing), 1), side, margins=(14, 14), spacing=16)
         )
+        side.setFixedWidth(side_width(self._choices))
         tab_in_reading_order(self)
         fit_to_screen(self, 1240, 520)
 
@@ -152,10 +161,17 @@ class BatchDialog(QDialog):
         files = "file" if len(sizes) == 1 else "files"
         self.summary.setText(f"{len(sizes)} {files}, {format_size(sum(sizes.values()))}.")
 
-    def _show_hint(self, name: str) -> None:
-        self._hint.setText(
-            FORMAT_CHOICES[name].hint if name in FORMAT_CHOICES else _OWN_FORMAT_HINT
-        )
+    def _fill_in(self, preset: Preset) -> None:
+        format = preset.format
+        self.formats.setCurrentText((format.title or format.name) if format else _OWN_FORMAT)
+        self.chooser.fill_in(preset)
+
+    def _show_choices(self) -> None:
+        format = FORMAT_CHOICES.get(self.formats.currentText())
+        self._hint.setText(format.hint if format else _OWN_FORMAT_HINT)
+        self.chooser.suit(format)
+        preset = self.chooser.preset
+        self.presets.mark(preset if preset and preset.format is format else None)
 
     def _ask_for_files(self) -> None:
         self.add(
@@ -196,7 +212,8 @@ class BatchDialog(QDialog):
                 ):
                     job.post(show_outcome, outcome)
 
-        self.chooser.remember(self._preferences, "batch")
+        if self.presets.marked is None:
+            self.chooser.remember(self._preferences, "batch")
         self.outcomes, self._written_to = [], output
         self._stopping.clear()
         self.table.mark("Waiting")

@@ -1,14 +1,59 @@
-"""The common formats as buttons, each over its size, and every format in a list."""
+"""One row of formats: the common ones as buttons over their sizes, and a list for the rest."""
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QGridLayout,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
+    QToolButton,
+    QWidget,
+)
 
 from imgsvd.formats import WRITABLE, Format
-from imgsvd.gui.widgets import column, combo_box, configure, label, row, steady
+from imgsvd.gui.dialogs.side import choice_button
+from imgsvd.gui.widgets import column, configure, label, steady
 
 FORMAT_CHOICES = {format.title or format.name: format for format in WRITABLE}
+_OTHER = "Other"
+
+
+class _FormatList(QComboBox):
+    """It holds the choice, but names it only if no button does."""
+
+    def __init__(self, common: Sequence[Format]) -> None:
+        super().__init__()
+        configure(self, objectName="format_box", accessibleName="Format")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.addItems(list(FORMAT_CHOICES))
+        self._common = common
+
+    def sizeHint(self) -> QSize:
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        text = self.fontMetrics().size(0, _OTHER + " ")
+        size = self.style().sizeFromContents(QStyle.ContentsType.CT_ComboBox, option, text, self)
+        return QSize(size.width(), super().sizeHint().height())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(super().sizeHint().width())
+        super().showPopup()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        format, option = FORMAT_CHOICES[self.currentText()], QStyleOptionComboBox()
+        self.initStyleOption(option)
+        option.currentText = _OTHER if format in self._common else format.name
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
 
 class FormatChooser(QWidget):
@@ -16,25 +61,24 @@ class FormatChooser(QWidget):
 
     def __init__(self, common: Sequence[Format]) -> None:
         super().__init__()
-        self.box = combo_box("Format", dict.fromkeys(FORMAT_CHOICES))
+        self.box = _FormatList(common)
         self.buttons = {format: self._button(format) for format in common}
         self.sizes = {format: steady(label(" ", "muted")) for format in common}
         self.hint = label(role="muted", wrap=True)
-        for size in self.sizes.values():
-            size.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        cells = ((column(self.buttons[f], self.sizes[f], spacing=2), 1) for f in common)
-        listing = row(label("Format"), (self.box, 1))
-        self.setLayout(column(listing, row(*cells, spacing=4), self.hint, spacing=6))
+        grid = configure(QGridLayout(), horizontalSpacing=4, verticalSpacing=2)
+        for index, format in enumerate(common):
+            self.sizes[format].setAlignment(Qt.AlignmentFlag.AlignCenter)
+            grid.addWidget(self.buttons[format], 0, index)
+            grid.addWidget(self.sizes[format], 1, index)
+            grid.setColumnStretch(index, 1)
+        grid.addWidget(self.box, 0, len(common))
+        self.setLayout(column(grid, self.hint, spacing=4))
         self.box.currentIndexChanged.connect(self._show)
         self.box.currentIndexChanged.connect(self.changed)
         self._show()
 
     def _button(self, format: Format) -> QToolButton:
-        button = configure(
-            QToolButton(), text=format.name, checkable=True, focusPolicy=Qt.FocusPolicy.TabFocus
-        )
-        button.setProperty("role", "plain")
-        button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        button = choice_button(format.name)
         button.clicked.connect(lambda: self.choose(format))
         return button
 

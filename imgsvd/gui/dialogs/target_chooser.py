@@ -5,6 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QButtonGroup,
+    QCheckBox,
     QDoubleSpinBox,
     QGridLayout,
     QLayout,
@@ -17,18 +18,22 @@ from PySide6.QtWidgets import (
 )
 
 from imgsvd.export.target import Target
+from imgsvd.formats import PNG, Format
+from imgsvd.gui.dialogs.presets import AS_IT_IS, PRESETS, Preset
 from imgsvd.gui.sizing import as_wide_as
 from imgsvd.gui.state.preferences import Preferences
 from imgsvd.gui.widgets import column, combo_box, configure, holder, label, row
 from imgsvd.units import LOOKS, parse_box, parse_number, parse_size
 
-_AS_IT_IS = "As it is"
-_SIDES = (_AS_IT_IS, "3840", "2560", "1920", "1280", "800")
+_SIDES = (AS_IT_IS, "3840", "2560", "1920", "1280", "800", "1920 × 1080", "600 × 600")
 _WORDS = list(LOOKS)
 
 
 class TargetChooser(QWidget):
-    """`shown` gives the rank, method and colour of the choice by rank."""
+    """`shown` gives the rank, method and colour of the choice by rank.
+
+    The dialog places `extras`, which is More and what it opens, below its formats.
+    """
 
     changed = Signal()
 
@@ -49,7 +54,7 @@ class TargetChooser(QWidget):
         self.rank = QSpinBox(
             minimum=1, maximum=highest_rank or 99_999, prefix="rank " * (not self._is_batch)
         )
-        self.rank.setValue(shown.rank or 50)
+        self.rank.setValue(shown.rank if isinstance(shown.rank, int) else 50)
         self.psnr = QDoubleSpinBox(decimals=1, minimum=10, maximum=200, suffix=" dB", value=35)
         self.psnr.setToolTip("The smallest file with this peak signal-to-noise ratio.")
         self.by_error = QRadioButton("&Off by at most")
@@ -59,19 +64,15 @@ class TargetChooser(QWidget):
         )
         self.side = configure(combo_box("Side", dict.fromkeys(_SIDES)), editable=True)
         self.side.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.side.setToolTip("The longest side in pixels, or a width and a height: 600 x 400.")
+        self.crop = configure(QCheckBox("&Crop to fill"), objectName="crop_box", enabled=False)
+        self.crop.setToolTip("Exactly this width and height, by cutting off what does not fit.")
+        self.palette_box = QCheckBox("Let PNG use fewer colours")
         self.more = configure(QToolButton(), text="More", checkable=True)
         self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.more.setProperty("role", "flat")
         levels = {"Credits and camera": "safe", "All, with location": "all", "None": "none"}
         self.metadata = combo_box("Metadata", dict(levels))
-        self._extras: list[QWidget] = [
-            self.by_psnr,
-            self.psnr,
-            label("Metadata"),
-            self.metadata,
-            self.by_error,
-            self.error,
-        ]
         self._lay_out()
         self._connect()
         self._show_more(False)
@@ -80,22 +81,20 @@ class TargetChooser(QWidget):
         self._quality = holder(row((self.look, 1), self._word))
         if not self._is_batch:
             self.scope.hide()
-        rows: list[tuple[QWidget, QWidget | QLayout]] = [
+        aims = _grid(
             (self.by_look, self._quality),
             (self.by_size, row((self.size_box, 1), self.scope)),
             (self.by_rank, self.rank),
+            (label("Size"), row((self.side, 1), self.crop)),
+        )
+        self.setLayout(aims)
+        rare = _grid(
             (self.by_psnr, self.psnr),
             (self.by_error, self.error),
-            (label("Longest side"), self.side),
-            (self._extras[2], self.metadata),
-        ]
-        grid = QGridLayout()
-        grid.setColumnStretch(1, 1)
-        for index, (name, control) in enumerate(rows):
-            grid.addWidget(name, index, 0)
-            grid.addLayout(row(control), index, 1)
-            grid.setRowMinimumHeight(index, 0 if name in self._extras else 28)
-        self.setLayout(column(grid, row(self.more, None), spacing=4))
+            (label("Metadata"), self.metadata),
+        )
+        self._rare = holder(column(rare, self.palette_box, spacing=4))
+        self.extras = holder(column(row(self.more, None), self._rare, spacing=4))
 
     def _connect(self) -> None:
         for number, (choice, control, edited) in enumerate(
@@ -112,6 +111,9 @@ class TargetChooser(QWidget):
             edited.connect(lambda _, choice=choice: choice.click())
             choice.clicked.connect(self.changed)
         self.scope.currentIndexChanged.connect(self.by_size.click)
+        self.side.currentTextChanged.connect(self._offer_crop)
+        for tick in (self.crop, self.palette_box):
+            tick.toggled.connect(self.changed)
         for box in (self.side, self.metadata):
             box.currentTextChanged.connect(self.changed)
         self.rank.valueChanged.connect(self._take_rank)
@@ -126,15 +128,62 @@ class TargetChooser(QWidget):
         self._shown = replace(self._shown, rank=rank, energy=None)
 
     def _show_more(self, is_open: bool) -> None:
-        self.more.setArrowType(Qt.ArrowType.UpArrow if is_open else Qt.ArrowType.RightArrow)
-        for widget in self._extras:
-            widget.setVisible(is_open)
+        self.more.setArrowType(Qt.ArrowType.DownArrow if is_open else Qt.ArrowType.RightArrow)
+        self._rare.setVisible(is_open)
 
-    def offer_look(self, is_offered: bool) -> None:
-        """Where a look has no say, the first choice keeps every value."""
-        self._is_lossless = not is_offered
-        self.by_look.setText("&Quality" if is_offered else "&Lossless")
-        self._quality.setVisible(is_offered)
+    def _offer_crop(self) -> None:
+        self.crop.setEnabled(self._side != AS_IT_IS)
+
+    @property
+    def _side(self) -> str:
+        return self.side.currentText().strip() or AS_IT_IS
+
+    @property
+    def _crops(self) -> bool:
+        return self.crop.isChecked() and self._side != AS_IT_IS
+
+    def suit(self, format: Format | None, *, keeps_values: bool = False) -> None:
+        """Where a look has no say in the format, the first choice keeps every value."""
+        self.palette_box.setVisible(format is PNG and not keeps_values)
+        if format is None:
+            can_lose = True
+        elif format is PNG:
+            can_lose = self.palette_box.isChecked()
+        else:
+            encoders = format.encoders
+            can_lose = bool(format.is_for_looking or encoders.stepped or encoders.factors)
+        self._is_lossless = keeps_values or not can_lose
+        self.by_look.setText("&Lossless" if self._is_lossless else "&Quality")
+        self._quality.setVisible(not self._is_lossless)
+
+    def fill_in(self, preset: Preset) -> None:
+        self.side.setCurrentText(preset.side)
+        self.crop.setChecked(preset.crop)
+        if preset.size:
+            self.size_box.setText(preset.size)
+            self.scope.setCurrentIndex(0)
+            self.by_size.click()
+        else:
+            self.look.setValue(_WORDS.index(preset.look))
+            self.by_look.click()
+
+    @property
+    def preset(self) -> Preset | None:
+        """The one that these fields amount to, whatever its format."""
+        return next(filter(self._is_filled_in, PRESETS), None)
+
+    def _is_filled_in(self, preset: Preset) -> bool:
+        if (self._side, self._crops) != (preset.side, preset.crop):
+            return False
+        if preset.size:
+            is_for_each = self.by_size.isChecked() and not self.scope.currentData()
+            return is_for_each and self.size_box.text() == preset.size
+        return self.asked_look == LOOKS[preset.look]
+
+    @property
+    def asked_look(self) -> float | None:
+        """What the first choice asks of the formats that have a quality, if it is chosen."""
+        return LOOKS[_WORDS[self.look.value()]] if self.by_look.isChecked() else None
 
     @property
     def total(self) -> int | None:
@@ -144,9 +193,9 @@ class TargetChooser(QWidget):
     @property
     def target(self) -> Target:
         """Raises `ArgumentError` while a typed size or side cannot be read."""
-        side = self.side.currentText().strip()
         target = Target(
-            resize=None if side in ("", _AS_IT_IS) else parse_box(side),
+            resize=None if self._side == AS_IT_IS else parse_box(self._side),
+            crop=self._crops,
             metadata=self.metadata.currentData(),
         )
         if self.by_size.isChecked():
@@ -161,10 +210,16 @@ class TargetChooser(QWidget):
                 if self._shown.names_a_rank
                 else replace(self._shown, rank=self.rank.value())
             )
-            return replace(shown, resize=target.resize, metadata=target.metadata, is_lenient=True)
+            return replace(
+                shown,
+                resize=target.resize,
+                crop=target.crop,
+                metadata=target.metadata,
+                is_lenient=True,
+            )
         if self._is_lossless:
             return replace(target, uncut=True)
-        return replace(target, look=LOOKS[self._word.text()], is_lenient=self._is_batch)
+        return replace(target, look=self.asked_look, is_lenient=self._is_batch)
 
     def restore(self, preferences: Preferences, group: str) -> None:
         choice, look, size, scope = preferences.choices(group, ["0", "1", "200 KB", "each"])
@@ -174,6 +229,17 @@ class TargetChooser(QWidget):
         (self.by_size if choice == "1" else self.by_look).setChecked(True)
 
     def remember(self, preferences: Preferences, group: str) -> None:
-        """A rank, a PSNR or a longest side suits one picture, and does not go on to the next."""
+        """A rank, a PSNR or a size in pixels suits one picture, and does not go on to the next."""
         texts = self.size_box.text(), self.scope.currentText()
         preferences.set(group, [str(self._choices.checkedId()), str(self.look.value()), *texts])
+
+
+def _grid(*rows: tuple[QWidget, QWidget | QLayout]) -> QGridLayout:
+    grid = configure(QGridLayout(), verticalSpacing=4)
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setColumnStretch(1, 1)
+    for index, (name, control) in enumerate(rows):
+        grid.addWidget(name, index, 0)
+        grid.addLayout(row(control), index, 1)
+        grid.setRowMinimumHeight(index, 28)
+    return grid
