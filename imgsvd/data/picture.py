@@ -71,7 +71,7 @@ class Picture(Dataset):
         vars(self).update(is_editable=True)
 
     @classmethod
-    def of(cls, dataset: Dataset, stored: Dataset | None = None) -> "Picture":
+    def of(cls, dataset: Dataset) -> "Picture":
         """Of a dataset whose values are in memory, upright, and grey or RGB."""
         order = frames_first(dataset.axes)
 
@@ -81,8 +81,11 @@ class Picture(Dataset):
         dataset = dataset.mapped(in_frame_order)
         picture = object.__new__(cls)
         vars(picture).update({each.name: getattr(dataset, each.name) for each in fields(Dataset)})
-        vars(picture).update(stored=stored)
         return picture
+
+    def undeveloped(self) -> Dataset:
+        """The reverse of `of`."""
+        return Dataset(**{each.name: getattr(self, each.name) for each in fields(Dataset)})
 
     def changed(self, **changes: Any) -> Self:
         fresh: dict[str, Any] = {"is_editable": False}

@@ -1,9 +1,8 @@
 """The ways of decomposing a picture. It loads no numpy, so that `imgsvd --help` can list them."""
 
-from typing import Final
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from imgsvd.base.lazy import lazy
 

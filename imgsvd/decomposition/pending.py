@@ -9,7 +9,7 @@ from imgsvd.base.parallel import in_threads, single_threaded_blas
 from imgsvd.base.progress import Progress, unwatched
 
 
-class Block:
+class PendingRun:
     """A run of components, filled in once, by the first thread that needs it.
 
     Its bounds are fixed and it has one BLAS thread, so the result is the same whoever asks, and
@@ -38,11 +38,11 @@ class Block:
 class Pending:
     """The blocks of one channel, in order."""
 
-    blocks: tuple[Block, ...] = ()
+    blocks: tuple[PendingRun, ...] = ()
     shared_bytes: int = 0
     """What they are computed from. It is freed with the last of them."""
 
-    def missing(self, start: int, stop: int) -> list[Block]:
+    def missing(self, start: int, stop: int) -> list[PendingRun]:
         return [
             block
             for block in self.blocks
@@ -51,7 +51,7 @@ class Pending:
         ]
 
 
-def compute(blocks: Iterable[Block], progress: Progress = unwatched) -> None:
+def compute(blocks: Iterable[PendingRun], progress: Progress = unwatched) -> None:
     """Compute blocks of any channels on all cores, the leading components first."""
     ordered = sorted(blocks, key=lambda block: block.components.start)
 

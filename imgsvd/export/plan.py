@@ -8,20 +8,23 @@ from enum import Enum, auto
 import numpy as np
 
 from imgsvd.data.dataset import Dataset
-from imgsvd.data.developing import are_alike, develop, joined, needs_developing
+from imgsvd.data.developing import develop, needs_developing
 from imgsvd.data.filling import blanked_in_parts, hides_something
-from imgsvd.data.labels import are_labels
 from imgsvd.data.picture import Picture
 from imgsvd.data.policy import at_level
-from imgsvd.data.resizing import box_of, filling, fitted
 from imgsvd.data.selecting import frame_of_file, select, series_with
 from imgsvd.decomposition.methods import METHODS
 from imgsvd.errors import ArgumentError, TargetError
 from imgsvd.export.conversion import Conformer, check_sides, stays_a_measurement
+from imgsvd.export.framing import (
+    has_its_dimensions,
+    in_its_box,
+    with_frames_it_holds,
+    with_labels_resized,
+)
 from imgsvd.export.goal import Goal
 from imgsvd.export.reuse import SourceFile
 from imgsvd.export.target import Order, Target
-from imgsvd.formats import WRITABLE, named
 from imgsvd.formats.npy import holds_plain_colors
 from imgsvd.formats.record import Format
 from imgsvd.formats.stamps import Stamp
@@ -84,32 +87,42 @@ def make_plan(opened: Dataset, order: Order) -> Plan:
     format, target = order.format, _as_it_applies(order.target, opened, order.format)
     order = replace(order, target=target)
     # The rank of a stack is the whole stack's, whichever frame is then written.
-    frame = (
-        target.frame if target.method in METHODS and METHODS[target.method].spans_frames else None
-    )
+    method = METHODS.get(target.method or "")
+    frame = target.frame if method and method.spans_frames else None
     if frame is not None and format.encoders.factors:
         raise ArgumentError(f"The factors of {target.method} are those of all the frames, not one.")
     chosen = select(opened, target.frame if frame is None else None, target.frame_axis)
     if frame is not None:
         chosen, frame = series_with(chosen, frame)
     else:
-        chosen = _with_labels_resized(_with_frames_it_holds(chosen, format), order)
+        chosen = with_labels_resized(with_frames_it_holds(chosen, format), order)
         if direct := _direct_plan(chosen, order):
             return direct
-    if chosen.others and frame is None:
-        source_file = SourceFile.of(chosen, order)
-        may_be_kept = target.size and not (target.cuts_rank or target.resize)
-        is_kept = may_be_kept and source_file and source_file.within(target.size or 0)
-        route = Route.AS_CODED if is_kept else Route.EACH_SERIES
-        return Plan(order, route, Goal(size=target.size), chosen, chosen, source_file=source_file)
+    if chosen.others:
+        return _plan_for_each_series(chosen, order)
+    return _plan_for_a_picture(chosen, order, frame)
+
+
+def _plan_for_each_series(dataset: Dataset, order: Order) -> Plan:
+    target, source_file = order.target, SourceFile.of(dataset, order)
+    may_be_kept = target.size and not (target.cuts_rank or target.resize)
+    is_kept = may_be_kept and source_file and source_file.within(target.size or 0)
+    route = Route.AS_CODED if is_kept else Route.EACH_SERIES
+    return Plan(order, route, Goal(size=target.size), dataset, dataset, source_file=source_file)
+
+
+def _plan_for_a_picture(chosen: Dataset, order: Order, frame: int | None) -> Plan:
+    target = order.target
     source = develop(chosen)
     subject = at_level(source, target.metadata).changed(others=())
-    subject = _in_its_box(subject, target)
+    subject = in_its_box(subject, target)
     picture = subject
     if frame is not None:
         source, picture = develop(frame_of_file(source, frame)), subject.frame(frame)
     conformer = _conformer(order)
-    source_file = _source_file(source, order, conformer) if _fits(source, target) else None
+    source_file = (
+        _source_file(source, order, conformer) if has_its_dimensions(source, target) else None
+    )
     if conformer.keeps_values and source_file and source_file.within(math.inf):
         return Plan(order, Route.AS_CODED, Goal(), source, source, source_file=source_file)
     if conformer.keeps_values and source.stored and not holds_plain_colors(source.stored):
@@ -167,45 +180,6 @@ def _searches_the_rank(target: Target, format: Format) -> bool:
     return bool(encoders.factors or (target.psnr and not (has_a_setting or encoders.stepped)))
 
 
-def _wants_every_value(order: Order) -> bool:
-    target = order.target
-    if order.format.has_quality:
-        return target.max_error == 0
-    return target.max_error == 0 or target.is_empty or target.uncut
-
-
-def _with_frames_it_holds(dataset: Dataset, format: Format) -> Dataset:
-    count = dataset.frames_in_all_series
-    holds_them = format.encoders.join if dataset.others else format.capacity.frames
-    if count == 1 or holds_them:
-        return dataset
-    own_format = dataset.origin and named(dataset.origin.format)
-    if format.capacity.frames:
-        pictures = list(map(develop, dataset.series))
-        if all(are_alike(pictures[0], other) for other in pictures):
-            return joined(pictures).converted(f"{len(pictures)} series made one stack")
-    if own_format and own_format.has_primary:
-        primary = frame_of_file(dataset, 0)
-        return primary.changed(
-            notes=(*primary.notes, f"only the primary one of its {count} pictures")
-        )
-    reason = "they differ in size or kind" if dataset.others else f"{format.name} holds only one"
-    able = (f for f in WRITABLE if (f.encoders.join if dataset.others else f.capacity.frames))
-    raise ArgumentError(
-        f"It has {count:,} frames, and {reason}. Name one, from 0, with frame (--frame), "
-        f"or choose {', '.join(each.extensions[0] for each in able)}."
-    )
-
-
-def _with_labels_resized(dataset: Dataset, order: Order) -> Dataset:
-    """Before their colour table is applied, so that they stay the same classes."""
-    stored = dataset.stored if isinstance(dataset, Picture) and dataset.stored else dataset
-    if _fits(dataset, order.target) or not (_wants_every_value(order) and are_labels(stored)):
-        return dataset
-    resized = _in_its_box(Picture.of(stored.loaded().upright()), order.target)
-    return Dataset(**{name: getattr(resized, name) for name in Dataset.__dataclass_fields__})
-
-
 def _direct_plan(dataset: Dataset, order: Order) -> Plan | None:
     """A plan that needs no picture, and so may never hold all of a stack."""
     format, target = order.format, order.target
@@ -213,13 +187,13 @@ def _direct_plan(dataset: Dataset, order: Order) -> Plan | None:
     if isinstance(dataset, Picture) and dataset.stored:
         stored = dataset.stored.changed(origin=dataset.origin)
     every = stored.series
-    if not all(_fits(each, target) for each in every):
+    if not all(has_its_dimensions(each, target) for each in every):
         return None
     if target.max_error:
         if not all(map(_can_be_bounded, every)):
             return None
         route = Route.WITHIN_BOUND
-    elif _wants_every_value(order) and all(_can_store(each, order) for each in every):
+    elif order.wants_every_value and all(_can_store(each, order) for each in every):
         route = Route.AS_STORED
     else:
         return None
@@ -232,26 +206,6 @@ def _direct_plan(dataset: Dataset, order: Order) -> Plan | None:
     return Plan(
         order, route, Goal(), stored, reference, source_file=source_file, was_turned=was_turned
     )
-
-
-def _in_its_box(picture: Picture, target: Target) -> Picture:
-    if target.resize is None:
-        return picture
-    if target.crop:
-        return filling(picture, target.resize, target.crop_position)
-    return fitted(picture, target.resize)
-
-
-def _fits(dataset: Dataset, target: Target) -> bool:
-    """Whether it has the dimensions that are asked for."""
-    if target.resize is None:
-        return True
-    width, height = box_of(target.resize)
-    if dataset.meaning.orientation > 4:
-        width, height = height, width
-    if target.crop:
-        return (dataset.width, dataset.height) == (width, height)
-    return dataset.width <= width and dataset.height <= height
 
 
 def _can_be_bounded(dataset: Dataset) -> bool:
@@ -283,9 +237,7 @@ def _conformer(order: Order) -> Conformer:
     can_lose = format.encoders.stepped or format.encoders.factors
     is_always_lossless = format.capacity.any_numbers and not can_lose
     keeps_hidden = (
-        is_exact
-        or is_always_lossless
-        or (format.capacity.any_numbers and _wants_every_value(order))
+        is_exact or is_always_lossless or (format.capacity.any_numbers and order.wants_every_value)
     )
     return Conformer(format, target.levels, keeps_hidden=keeps_hidden, keeps_values=is_exact)
 
@@ -305,7 +257,7 @@ def _route_and_goal(
     format, target, encoders = order.format, order.target, order.format.encoders
     if target.max_error:
         return Route.WITHIN_BOUND, Goal()
-    if _wants_every_value(order):
+    if order.wants_every_value:
         if encoders.lossless_modes(picture):
             return Route.LOSSLESS, Goal()
         if source_file and source_file.within(math.inf):

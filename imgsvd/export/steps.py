@@ -16,7 +16,7 @@ from imgsvd.export.modes import ModeSearch
 from imgsvd.export.search import Knob, search
 from imgsvd.export.target import Target
 from imgsvd.formats.palettes import looks_drawn
-from imgsvd.formats.record import Format, Request, SteppedEncoder
+from imgsvd.formats.record import CodingRequest, Format, SteppedEncoder
 from imgsvd.measure import metrics
 from imgsvd.measure.measures import PSNR
 
@@ -82,9 +82,9 @@ class StepSearch:
         trial.mark_as_cut(how, rank)
         return trial
 
-    def request(self, method: str | None, color: str | None) -> Request:
+    def request(self, method: str | None, color: str | None) -> CodingRequest:
         picture = self._picture if self._picture.is_measurement else filled(self._picture)
-        return Request(
+        return CodingRequest(
             picture,
             sampler.sample_of(picture),
             is_large=is_large(picture),
@@ -94,7 +94,7 @@ class StepSearch:
             checkpoint=self._progress,
         )
 
-    def encoder(self, request: Request) -> SteppedEncoder:
+    def encoder(self, request: CodingRequest) -> SteppedEncoder:
         make = self._format.encoders.stepped
         assert make is not None
         return make(request)
@@ -117,7 +117,7 @@ class StepSearch:
         knob = Knob(lambda setting: self.attempt(encoder, 2**-setting), coarsest, finest)
         return search(knob, goal, -math.log2(step))
 
-    def _first_step(self, encoder: SteppedEncoder, request: Request, goal: Goal) -> float:
+    def _first_step(self, encoder: SteppedEncoder, request: CodingRequest, goal: Goal) -> float:
         if goal.size is not None:
             step = encoder.step_for_size(goal.size)
         elif goal.measure is PSNR:

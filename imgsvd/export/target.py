@@ -143,3 +143,10 @@ class Order:
     target: Target
     gives_way: bool = False
     """Raise `TooManyPixels` where the picture would have to shrink."""
+
+    @property
+    def wants_every_value(self) -> bool:
+        target = self.target
+        if self.format.has_quality:
+            return target.max_error == 0
+        return target.max_error == 0 or target.is_empty or target.uncut

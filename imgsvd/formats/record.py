@@ -67,7 +67,7 @@ class Mode:
 
 
 @dataclass(frozen=True)
-class Request:
+class CodingRequest:
     """What a stepped encoder is made for."""
 
     picture: Picture
@@ -87,7 +87,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Coded:
+class SteppedFile:
     data: bytes
     decode: Callable[[], Array]
     """Gives the frames that the file holds."""
@@ -107,7 +107,7 @@ class SteppedEncoder(Protocol):
 
     def step_for_psnr(self, decibels: float) -> float: ...
     def step_for_size(self, size: int) -> float: ...
-    def at(self, step: float) -> Coded: ...
+    def at(self, step: float) -> SteppedFile: ...
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Encoders:
     """Whether programs would show that file rightly."""
     within: Callable[[float], Writer] | None = None
     """The writer that lets no value be off by more than a bound."""
-    stepped: Callable[[Request], SteppedEncoder] | None = None
+    stepped: Callable[[CodingRequest], SteppedEncoder] | None = None
     factors: Callable[["Decomposition", int], bytes] | None = None
     join: Callable[[Sequence[bytes], Dataset], bytes] | None = None
     """One file of several series, from the file of each and from all of them decoded."""

@@ -244,7 +244,7 @@ def test_one_encode_meets_a_target_of_error(dtype, samples, across_frames):
     chunks = LossyChunks(halves(values), halves(apart), across_frames=across_frames)
     for rms in (6, 2, 0.5):
         target = rms**2 * np.count_nonzero(~apart)
-        coded = chunks.at(chunks.step_for_error(target))
+        coded = chunks.at(chunks.step_for_rms(rms))
         back = joined(coded)
         assert 0 <= 10 * math.log10(target / np.sum((back.astype(float) - values) ** 2)) <= 0.1
         assert (back[apart] == values[apart]).all()

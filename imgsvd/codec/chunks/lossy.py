@@ -75,7 +75,7 @@ class LossyChunks:
         return self.step_for_rms(math.sqrt(total_squared_error / max(self._count, 1)))
 
     def step_for_rms(self, root_mean_square: float) -> float:
-        """As `step_for_error`, also for values whose squares no float can hold."""
+        """A step whose real error, in the values not apart, is at most that and close to it."""
         if not self._varied or root_mean_square <= 0:
             return self.finest_step
         if root_mean_square >= self.coarsest_step:

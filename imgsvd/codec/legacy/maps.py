@@ -23,7 +23,7 @@ from imgsvd.codec.stills import read_still
 _PACKET = 1 << 22
 
 
-class Basis(IntEnum):
+class FrameBasis(IntEnum):
     """What the weights are."""
 
     FRAMES_ALONE = 0
@@ -96,7 +96,7 @@ def read_prediction(reader: ByteReader, header: Header, checkpoint: Checkpoint) 
     limits, frames = Range.read(reader, header.dtype), header.frames
     basis, count, is_precise = (reader.varint() for _ in range(3))
     require(
-        basis <= Basis.STORED and count <= frames and (basis or count == frames),
+        basis <= FrameBasis.STORED and count <= frames and (basis or count == frames),
         "the maps are not valid",
     )
     real, shape = np.dtype("f8" if is_precise else "f4"), (header.height, *header.shape[1:])
@@ -108,8 +108,8 @@ def read_prediction(reader: ByteReader, header: Header, checkpoint: Checkpoint) 
     (mean_step,), bits = struct.unpack("<f", reader.take(4)), BitReader(reader.block())
     require(0 <= mean_step <= 2**16, "the step is out of range")
     means = cosine_transform(read_stream(bits, frames)[None] * mean_step, True, checkpoint)[0]
-    weights = cosine_weights(count, frames, checkpoint) if basis == Basis.COSINES else None
-    if basis == Basis.STORED:
+    weights = cosine_weights(count, frames, checkpoint) if basis == FrameBasis.COSINES else None
+    if basis == FrameBasis.STORED:
         streams = StreamReader(bits, CONTEXTS, count * frames)
         weights = unit_weights(read_side(streams, count, frames, checkpoint), checkpoint)
         streams.finish()

@@ -35,7 +35,7 @@ def _choices(kind: int) -> list[int]:
     if kind == PLAIN:
         return [LEARNED, QUARTERED]
     tall, wide = SPANS[kind]
-    return [kind + 3] * (tall > 1) + [kind + 1] * (wide > 1)
+    return [kind + step for step, span in ((3, tall), (1, wide)) if span > 1]
 
 
 def _walk(shape: tuple[int, ...], ask: Callable[[int, int, Array, Array], Array]) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from imgsvd.data.metadata import xmp
 from imgsvd.data.metadata.directories import (
+    BYTE,
     LITTLE_TIFF,
     RATIONAL,
     SHORT,
@@ -138,7 +139,7 @@ class Tags:
     def holding_xmp(self) -> "Tags":
         """For TIFF and .isvd, where the packet is a tag."""
         packet = self.packet
-        return replace(self, main=self.main | {XMP: entry(1, *packet)}) if packet else self
+        return replace(self, main=self.main | {XMP: entry(BYTE, *packet)}) if packet else self
 
     def to_block(self) -> bytes | None:
         """An EXIF block, with its prefix, or None if there is nothing to say."""

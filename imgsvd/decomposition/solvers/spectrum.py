@@ -16,7 +16,7 @@ from imgsvd.base.arrays import Array
 from imgsvd.base.parallel import CORES, in_threads, side_by_side, single_threaded_blas
 from imgsvd.base.progress import Progress, stage
 from imgsvd.decomposition.factors import Factors, signs, squared_norms, without_rounding_noise
-from imgsvd.decomposition.pending import Block, Pending, compute
+from imgsvd.decomposition.pending import Pending, PendingRun, compute
 from imgsvd.decomposition.solvers import lapack
 from imgsvd.decomposition.solvers.deflation import Deflated, deflate
 from imgsvd.decomposition.solvers.projection import sort_rows
@@ -74,14 +74,14 @@ class _Solution:
         self._projected = np.empty(rest.shape, rest.dtype)
         self._projected[:taken] = top.right
 
-        def block(rows: slice) -> Block:
+        def block(rows: slice) -> PendingRun:
             sides = self._basis[rows], self._projected[rows]
-            return Block(rows, partial(_fill, reflections, rest, *sides, []))
+            return PendingRun(rows, partial(_fill, reflections, rest, *sides, []))
 
         blocks = tuple(block(slice(*edges)) for edges in itertools.pairwise(_edges(taken, size)))
         self._pending = Pending(blocks, rest.nbytes + reflections.nbytes)
 
-    def needed_now(self, count: int) -> list[Block]:
+    def needed_now(self, count: int) -> list[PendingRun]:
         """All of a partial result. Of a whole one, the first blocks and those of doubtful value."""
         size = len(self._values)
         if count < size:

@@ -9,11 +9,11 @@ from imgsvd.data.dataset import Dataset
 from imgsvd.formats.bytesource import ByteSource
 from imgsvd.formats.record import (
     Capacity,
+    CodingRequest,
     Encoders,
     Finishing,
     Format,
     Mode,
-    Request,
     SteppedEncoder,
     Writer,
 )
@@ -34,7 +34,7 @@ def within(error: float) -> Writer:
     return write
 
 
-def stepped(request: Request) -> SteppedEncoder:
+def stepped(request: CodingRequest) -> SteppedEncoder:
     from imgsvd.formats.isvd import lossy
 
     return lossy.encoder_for(request)

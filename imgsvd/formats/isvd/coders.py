@@ -14,13 +14,13 @@ from imgsvd.data.picture import Picture
 from imgsvd.decomposition.channels import principal_axes
 from imgsvd.decomposition.methods import COSINE, PCA, SVD
 from imgsvd.formats.palettes import looks_drawn
-from imgsvd.formats.record import Request
+from imgsvd.formats.record import CodingRequest
 
 _USUAL_STEP = 0.16
 
 
 def still_coder(
-    request: Request, picture: Picture
+    request: CodingRequest, picture: Picture
 ) -> tuple[CosineCoder | FactorCoder, Range, str, str]:
     """The coder, the range that it codes, and the method and the colour that name it.
 

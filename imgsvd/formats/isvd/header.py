@@ -40,7 +40,7 @@ _INVALID = "the header is not valid"
 
 
 @dataclass(frozen=True)
-class Plane:
+class StoredArray:
     """The values, the opacity or the mask."""
 
     grid: Grid
@@ -49,9 +49,9 @@ class Plane:
 
 @dataclass(frozen=True)
 class Header:
-    values: Plane
-    opacity: Plane | None
-    mask: Plane | None
+    values: StoredArray
+    opacity: StoredArray | None
+    mask: StoredArray | None
     kind: Kind
     coding: str = "chunks"
     """Of the values. Anything else than "chunks" is one chunk that holds a single picture."""
@@ -65,7 +65,7 @@ class Header:
     description: bytes = b""
 
     @property
-    def planes(self) -> list[Plane]:
+    def planes(self) -> list[StoredArray]:
         return [plane for plane in (self.values, self.opacity, self.mask) if plane]
 
     @property
@@ -149,12 +149,12 @@ def _parsed(reader: ByteReader) -> Header:
     require(run_axis is None or run_axis in frame_axes(axes), _INVALID)
     one_sample = tuple(1 if letter == "S" else n for letter, n in zip(axes, shape, strict=True))
 
-    def plane(own_shape: Shape) -> Plane | None:
+    def plane(own_shape: Shape) -> StoredArray | None:
         if (dtype := one_of([None, *_TYPES])) is None:
             return None
         size = reader.varint(), reader.varint(), reader.varint()
         require(all(size), _INVALID)
-        return Plane(Grid(own_shape, axes, run_axis, size), dtype)
+        return StoredArray(Grid(own_shape, axes, run_axis, size), dtype)
 
     values, opacity, mask = plane(shape), plane(one_sample), plane(one_sample)
     require(values is not None and (mask is None or mask.dtype == np.bool), _INVALID)

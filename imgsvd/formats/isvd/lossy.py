@@ -18,13 +18,13 @@ from imgsvd.data.parts import bounded
 from imgsvd.data.picture import Picture
 from imgsvd.decomposition.methods import COSINE, METHODS, STACK_PCA
 from imgsvd.formats.isvd.apart import kept_apart
-from imgsvd.formats.isvd.header import START, Header, Plane
+from imgsvd.formats.isvd.header import START, Header, StoredArray
 from imgsvd.formats.isvd.reader import decode_chunk
 from imgsvd.formats.isvd.writer import coded_alpha_and_mask, finish, header_for, write_series
-from imgsvd.formats.record import Coded, Request, SteppedEncoder
+from imgsvd.formats.record import CodingRequest, SteppedEncoder, SteppedFile
 
 
-def encoder_for(request: Request) -> SteppedEncoder:
+def encoder_for(request: CodingRequest) -> SteppedEncoder:
     picture = request.picture
     short, long = sorted((picture.height, picture.width))
     # Padding a sliver to whole patches would be most of the work.
@@ -38,7 +38,7 @@ def encoder_for(request: Request) -> SteppedEncoder:
 class _Files:
     """Packs a picture's header, alpha and mask once, for any number of files."""
 
-    def __init__(self, request: Request, header: Header) -> None:
+    def __init__(self, request: CodingRequest, header: Header) -> None:
         # The PSNR is filled in once it has been measured.
         loss = Loss(psnr=0, rank=request.rank, has_lossy_source=request.picture.loss is not None)
         self.header = replace(header, loss=loss)
@@ -55,7 +55,7 @@ class _Files:
         return file.getvalue()
 
 
-def _values_and_apart(request: Request) -> tuple[Picture, Array | None]:
+def _values_and_apart(request: CodingRequest) -> tuple[Picture, Array | None]:
     """The picture to code, and which of its values are kept exactly."""
     picture = request.picture
     if request.at_rank is None:
@@ -70,7 +70,7 @@ class ChunkEncoder:
     color = "rgb"
     suits_samples = False
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: CodingRequest) -> None:
         picture, apart = _values_and_apart(request)
         self._picture, self._peak = picture, request.picture.peak
         across = None
@@ -109,7 +109,7 @@ class ChunkEncoder:
     def step_for_size(self, size: int) -> float:
         return self._chunks.step_for_size(max(size - self.overhead, 1)) / self._peak
 
-    def at(self, step: float) -> Coded:
+    def at(self, step: float) -> SteppedFile:
         own = min(max(step * self._peak, self._chunks.finest_step), self._chunks.coarsest_step)
         coded = self._chunks.at(own)
         data = self._files.of([a + b.data for a, b in zip(self._prefixes, coded, strict=True)])
@@ -130,7 +130,7 @@ class ChunkEncoder:
             in_threads(place, range(len(coded)))
             return result.frames
 
-        return Coded(data, decode)
+        return SteppedFile(data, decode)
 
 
 class _Coder(Protocol):
@@ -143,7 +143,7 @@ class _Coder(Protocol):
 class StillEncoder:
     """A single picture as cosine patches, or as the factors or the patches of its decomposition."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: CodingRequest) -> None:
         from imgsvd.formats.isvd.coders import still_coder  # It needs scipy, which is slow to load.
 
         shown, apart = _values_and_apart(request)
@@ -166,7 +166,7 @@ class StillEncoder:
         grid = replace(header.values.grid, size=stack_shape[:3])
         header = replace(
             header,
-            values=Plane(grid, header.values.dtype),
+            values=StoredArray(grid, header.values.dtype),
             coding=coder.coding,
             has_apart=has_apart,
             method=self.method,
@@ -191,7 +191,7 @@ class StillEncoder:
         bits = 8 * size / (self._picture.height * self._picture.width)
         return 0.07 / math.pow(bits, 0.8) * math.pow(2, -min(bits, 100) / 5)
 
-    def at(self, step: float) -> Coded:
+    def at(self, step: float) -> SteppedFile:
         own = min(max(step / self._unit, self._coder.finest_step), COARSEST_STEP)
         chunk = self._prefix + self._coder.payload(float(np.float32(own)))
         header, marker = self._files.header, self._picture.meaning.no_data
@@ -200,4 +200,4 @@ class StillEncoder:
             shape, checkpoint = self._stack_shape, self._checkpoint
             return decode_chunk(header, header.values, marker, chunk, shape, checkpoint=checkpoint)
 
-        return Coded(self._files.of([chunk]), decode)
+        return SteppedFile(self._files.of([chunk]), decode)

@@ -20,7 +20,14 @@ from imgsvd.formats.building import check_frame
 from imgsvd.formats.bytesource import ByteSource
 from imgsvd.formats.isvd import description
 from imgsvd.formats.isvd.apart import with_apart
-from imgsvd.formats.isvd.header import CHECKSUM, VERSION, Header, Plane, StoredSeries, series_of
+from imgsvd.formats.isvd.header import (
+    CHECKSUM,
+    VERSION,
+    Header,
+    StoredArray,
+    StoredSeries,
+    series_of,
+)
 
 _MOST_KEPT_BYTES = 1 << 27
 _MOST_CHECKED_WHOLE = 1 << 26
@@ -75,7 +82,7 @@ def _dataset(series: StoredSeries, source: ByteSource) -> Dataset:
         require(zlib.crc32(data) == series.index["checksum"][number], "its checksum is wrong")
         return data
 
-    def values_of(plane: Plane | None) -> Parts | None:
+    def values_of(plane: StoredArray | None) -> Parts | None:
         if plane is None:
             return None
         position = next(at for at, each in enumerate(header.planes) if each is plane)
@@ -102,7 +109,7 @@ def _dataset(series: StoredSeries, source: ByteSource) -> Dataset:
 
 def decode_chunk(
     header: Header,
-    plane: Plane,
+    plane: StoredArray,
     no_data: float | None,
     data: bytes,
     shape: Shape,
@@ -134,7 +141,7 @@ class _Chunked(Parts):
 
     def __init__(
         self,
-        plane: Plane,
+        plane: StoredArray,
         fetch: Callable[[int], bytes],
         decode: Callable[[bytes, Shape, slice], Array],
         source: ByteSource,

@@ -19,7 +19,7 @@ from imgsvd.data.meaning import Meaning
 from imgsvd.data.parts import Values, bounded
 from imgsvd.formats.isvd import description, tiling
 from imgsvd.formats.isvd.grid import Grid
-from imgsvd.formats.isvd.header import CHECKSUM, INDEX_ENTRY, START, Header, Plane
+from imgsvd.formats.isvd.header import CHECKSUM, INDEX_ENTRY, START, Header, StoredArray
 
 _BATCH_BYTES = 1 << 25
 _Job = tuple[Array, Array | None]
@@ -27,8 +27,8 @@ _Job = tuple[Array, Array | None]
 
 
 def header_for(dataset: Dataset) -> Header:
-    def plane(values: Values) -> Plane:
-        return Plane(Grid.suiting(values.shape, dataset.axes, values.dtype), values.dtype)
+    def plane(values: Values) -> StoredArray:
+        return StoredArray(Grid.suiting(values.shape, dataset.axes, values.dtype), values.dtype)
 
     opacity = None if dataset.opacity is None else plane(dataset.opacity)
     mask = None if dataset.mask is None else plane(dataset.mask)

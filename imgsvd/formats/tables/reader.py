@@ -15,7 +15,7 @@ from imgsvd.data.meaning import Meaning
 from imgsvd.data.metadata.record import Attachment, Metadata
 from imgsvd.errors import ReadError
 from imgsvd.formats.tables.literals import Literal, literal_in
-from imgsvd.formats.tables.rows import MAX_ROWS, Row, Rows, check_size
+from imgsvd.formats.tables.rows import MAX_ROWS, Row, TextRows, check_size
 from imgsvd.formats.tables.spelling import is_missing, marks_of, number_of, with_a_mark
 from imgsvd.formats.tables.structure import Structure, is_a_footer, structure_of
 
@@ -31,7 +31,7 @@ def table_of(text: str) -> Dataset:
     if len(text) <= _LONGEST_LITERAL and (literal := literal_in(text)):
         return Dataset(_values_of_literal(literal), "YX", Kind.TABLE)
     _check_length(text)
-    rows = Rows(text)
+    rows = TextRows(text)
     structure = structure_of(_leading(rows))
     mark = _decimal_mark(rows, structure)
     blocks, texts = [], {column: list[str]() for column in structure.textual}
@@ -71,7 +71,7 @@ def _check_length(text: str) -> None:
     require_memory(8 * len(text), "Reading this table")
 
 
-def _leading(rows: Rows) -> list[Row]:
+def _leading(rows: TextRows) -> list[Row]:
     leading, cells = [], 0
     for row in rows:
         check_size(1, sum(1 for cell in row.cells if cell) - _MOST_FOOTERS)
@@ -82,7 +82,7 @@ def _leading(rows: Rows) -> list[Row]:
     return leading
 
 
-def _body(rows: Rows, structure: Structure, footers: list[Row]) -> Iterator[Row]:
+def _body(rows: TextRows, structure: Structure, footers: list[Row]) -> Iterator[Row]:
     """The rows of values. Those after them that are notes or sums are added to `footers`."""
     for row in dropwhile(lambda row: row.number < structure.first_row, rows):
         # Most rows are passed at a glance.
@@ -100,7 +100,7 @@ def _blocks(rows: Iterator[Row], structure: Structure) -> Iterator[list[Row]]:
         yield block
 
 
-def _decimal_mark(rows: Rows, structure: Structure) -> str:
+def _decimal_mark(rows: TextRows, structure: Structure) -> str:
     """The first cell that can be read in only one way settles it for all."""
     doubtful: tuple[Row, int] | None = None
     for row in _body(rows, structure, []):

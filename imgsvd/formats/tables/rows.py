@@ -28,7 +28,7 @@ class Row:
         return self.cells[column].strip() if column < len(self.cells) else ""
 
 
-class Rows:
+class TextRows:
     """Those that are not empty. They can be gone through more than once."""
 
     def __init__(self, text: str) -> None:

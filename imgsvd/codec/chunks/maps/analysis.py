@@ -12,7 +12,7 @@ from imgsvd.codec.chunks.maps.basis import basis_of, reflections_for
 from imgsvd.codec.chunks.maps.blocks import BLOCK_LENGTHS
 from imgsvd.codec.chunks.maps.contexts import vector_zones
 from imgsvd.codec.chunks.maps.lapped import cosines
-from imgsvd.codec.chunks.maps.layout import COARSEST_SHARE, FINEST_SHARE, Layout
+from imgsvd.codec.chunks.maps.layout import COARSEST_SHARE, FINEST_SHARE, Outline
 from imgsvd.codec.chunks.maps.rounding import BIT_PRICE, PLAIN_ROUNDING, Rounded, round_zones
 from imgsvd.codec.chunks.maps.spread import Spread
 from imgsvd.codec.entropy.streams import LARGEST
@@ -41,7 +41,7 @@ def storable_share(share: float) -> float:
 class Coefficients:
     """A chunk in the basis and the blocks that suit steps near its layout's."""
 
-    layout: Layout
+    layout: Outline
     reflections: Rounded
     basis: Array | None
     means: Array
@@ -149,7 +149,7 @@ class Analysis:
         return self._components(False)[1]
 
     def coefficients(self, share: float) -> Coefficients:
-        alone = Layout(
+        alone = Outline(
             self._values.shape,
             self._ends,
             share,
@@ -167,11 +167,11 @@ class Analysis:
             return across
         return self._alone(alone)
 
-    def _alone(self, layout: Layout) -> Coefficients:
+    def _alone(self, layout: Outline) -> Coefficients:
         rows, _ = self._centred(layout.is_precise)
         return self._in_blocks(layout, _no_reflections(), None, rows, 0)
 
-    def _cost_alone(self, layout: Layout) -> float:
+    def _cost_alone(self, layout: Outline) -> float:
         rows, _ = self._centred(layout.is_precise)
         count = min(_GLANCED_FRAMES, len(rows))
         some = rows[(2 * np.arange(count) + 1) * len(rows) // (2 * count)]
@@ -179,7 +179,7 @@ class Analysis:
         glanced = Coefficients(layout, _no_reflections(), None, np.zeros(1), spectrum, rings, 0)
         return glanced.cost() * len(rows) / count
 
-    def _across(self, layout: Layout) -> Coefficients:
+    def _across(self, layout: Outline) -> Coefficients:
         rows, _ = self._centred(layout.is_precise)
         frames = len(rows)
         vectors, spread = self._components(layout.is_precise)
@@ -204,7 +204,12 @@ class Analysis:
         return self._in_blocks(layout, reflections, basis, maps, dropped)
 
     def _in_blocks(
-        self, layout: Layout, reflections: Rounded, basis: Array | None, maps: Array, dropped: float
+        self,
+        layout: Outline,
+        reflections: Rounded,
+        basis: Array | None,
+        maps: Array,
+        dropped: float,
     ) -> Coefficients:
         frames, height, width, _ = layout.shape
         _, means = self._centred(layout.is_precise)

@@ -29,7 +29,7 @@ def holds(shape: Shape) -> bool:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Outline:
     """`share` is the step as a share of the span. The first `stored` vectors are in the chunk."""
 
     shape: Shape
@@ -74,7 +74,7 @@ class Layout:
         return self.ends.to_bytes() + struct.pack("<fB", self.share, flags) + counts
 
     @staticmethod
-    def read(reader: ByteReader, shape: Shape, dtype: np.dtype[Any]) -> "Layout":
+    def read(reader: ByteReader, shape: Shape, dtype: np.dtype[Any]) -> "Outline":
         require(holds(shape), "there are too many frames for maps")
         ends = Ends.read(reader, dtype)
         share, flags = struct.unpack("<fB", reader.take(5))
@@ -83,7 +83,7 @@ class Layout:
         is_across = bool(flags & _IS_ACROSS)
         vectors, stored = (reader.varint(), reader.varint()) if is_across else (shape[0], 0)
         require(vectors > 0 and stored <= vectors <= shape[0], "there are too many maps")
-        return Layout(
+        return Outline(
             shape,
             ends,
             share,
@@ -99,7 +99,7 @@ class Layout:
 class Model:
     """A chunk's whole numbers, and the basis that its reflections give, if it has one."""
 
-    layout: Layout
+    layout: Outline
     basis: Array | None
     means: Array
     spectrum: Array

@@ -9,14 +9,14 @@ from imgsvd.base.arrays import Array
 from imgsvd.codec.chunks.codings import Shape
 from imgsvd.codec.chunks.maps.basis import basis_of
 from imgsvd.codec.chunks.maps.contexts import CONTEXT_OF_GRADE, Activity
-from imgsvd.codec.chunks.maps.layout import COARSEST_SHARE, Layout, Model
+from imgsvd.codec.chunks.maps.layout import COARSEST_SHARE, Model, Outline
 from imgsvd.codec.chunks.pool import PoolReader, read_grades
 from imgsvd.codec.chunks.residuals import read_residuals
 from imgsvd.codec.entropy.bits import BitReader, ByteReader, require
 
 
 def decode(reader: ByteReader, shape: Shape, dtype: np.dtype[Any], frames: range) -> Array:
-    layout = Layout.read(reader, shape, dtype)
+    layout = Outline.read(reader, shape, dtype)
     model = _read_model(BitReader(reader.block()), layout)
     rest = reader.rest()
     if not rest:
@@ -33,7 +33,7 @@ def decode(reader: ByteReader, shape: Shape, dtype: np.dtype[Any], frames: range
     return model.values(frames, corrections, share * layout.ends.span)
 
 
-def _read_model(bits: BitReader, layout: Layout) -> Model:
+def _read_model(bits: BitReader, layout: Outline) -> Model:
     frames, height, width, samples = layout.shape
     blocks, zones = layout.blocks, layout.zones
     counts = [int(each.max(initial=-1)) + 1 for each in zones] + [len(blocks.rings) * layout.maps]
