@@ -98,8 +98,9 @@ def pca(table: ArrayLike, n_components: int | None = None, *, standardize: bool 
     """Return the principal components of `table`, a 2-D array whose rows are samples.
 
     `n_components` is how many to keep: all by default. `standardize` scales each column to unit
-    variance first; `project` and `reconstruct` still take and give the table's own units. The
-    errors are those of `svd`, and an `ArgumentError` for fewer than two rows or too many components.
+    variance first; `project` and `reconstruct` still take and give the table's own units.
+
+    The errors are those of `svd`, and an `ArgumentError` for one row or too many components.
     """
     values = _table(table, "table")
     samples, features = values.shape

@@ -70,10 +70,6 @@ class LossyChunks:
 
         return self._guess(rough_excess, likely_excess)
 
-    def step_for_error(self, total_squared_error: float) -> float:
-        """A step whose real error, in the values not apart, is at most that and close to it."""
-        return self.step_for_rms(math.sqrt(total_squared_error / max(self._count, 1)))
-
     def step_for_rms(self, root_mean_square: float) -> float:
         """A step whose real error, in the values not apart, is at most that and close to it."""
         if not self._varied or root_mean_square <= 0:

@@ -61,10 +61,6 @@ def profile_for(
     return _build_profile(corners, transferfunction=_curve(np.linspace(0, 1, 256)))
 
 
-def grey_srgb() -> bytes:
-    return _build_profile(None, transferfunction=_curve(np.linspace(0, 1, 256)))
-
-
 def adobe_rgb() -> bytes:
     return _build_profile(_ADOBE_RGB, gamma=563 / 256)
 
