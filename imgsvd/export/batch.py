@@ -28,7 +28,7 @@ from imgsvd.base.saving import ending_signals, leave
 from imgsvd.data.selecting import select
 from imgsvd.errors import ImgsvdError, LimitError, ReadError, explained
 from imgsvd.export.batch_names import Task
-from imgsvd.export.budget import share_out
+from imgsvd.export.budget import TaskProgress, share_out
 from imgsvd.export.pipeline import export
 from imgsvd.export.report import Report
 from imgsvd.export.shrinking import TooManyPixels
@@ -62,27 +62,35 @@ def run(
     total: int | None = None,
     in_processes: bool = False,
     progress: Progress = unwatched,
+    measuring: TaskProgress | None = None,
+    writing: TaskProgress | None = None,
 ) -> Generator[Outcome, None, None]:
     """Yield each outcome as it comes. Stopping early lets no worker leave a partial file.
 
     Processes are faster than threads for small pictures, but not safe to fork from a window.
+    `measuring` follows each file while a total is shared out. `writing` needs threads.
     """
     if total is not None:
-        tasks = share_out(tasks, target, total, progress)
+        tasks = share_out(tasks, target, total, progress, measuring)
     alone = list(tasks)
     if len(tasks) >= parallel.CORES // 2 + 1 > 1:
         alone = []
-        for outcome in _side_by_side(tasks, target, overwrite, in_processes, progress):
+        for outcome in _side_by_side(tasks, target, overwrite, in_processes, progress, writing):
             if outcome.lacked_memory:
                 alone.append(outcome.task)
             else:
                 yield outcome
     for task in alone:
-        yield _attempt(task, target, overwrite, progress)
+        yield _attempt(task, target, overwrite, _told(progress, task, writing))
 
 
 def _side_by_side(
-    tasks: Sequence[Task], target: Target, overwrite: bool, in_processes: bool, progress: Progress
+    tasks: Sequence[Task],
+    target: Target,
+    overwrite: bool,
+    in_processes: bool,
+    progress: Progress,
+    writing: TaskProgress | None,
 ) -> Generator[Outcome, None, None]:
     workers = min(parallel.CORES, len(tasks), _MOST_WORKERS)
     # Each step checks only its own need, and the steps before it hold about as much again.
@@ -96,7 +104,7 @@ def _side_by_side(
         pool = ThreadPoolExecutor(workers, initializer=_start_worker, initargs=(stop, allowance))
     pending: dict[Future[Outcome], Task] = {}
     try:
-        pending = {pool.submit(_work, task, target, overwrite): task for task in tasks}
+        pending = {pool.submit(_work, task, target, overwrite, writing): task for task in tasks}
         while pending:
             progress(1 - len(pending) / len(tasks))
             for future in wait(list(islice(pending, 4 * workers)), 0.1, "FIRST_COMPLETED").done:
@@ -143,10 +151,22 @@ def _start_worker(stop: _Flag, allowance: float) -> None:
     memory.limit_this_thread(allowance)
 
 
-def _work(task: Task, target: Target, overwrite: bool) -> Outcome:
+def _work(task: Task, target: Target, overwrite: bool, writing: TaskProgress | None) -> Outcome:
     check: Callable[[float], None] = _worker.check
     with parallel.single_threaded_blas():
-        return _attempt(task, target, overwrite, check)
+        return _attempt(task, target, overwrite, _told(check, task, writing))
+
+
+def _told(progress: Progress, task: Task, writing: TaskProgress | None) -> Progress:
+    """The same checkpoint, which also tells `writing`."""
+    if writing is None:
+        return progress
+
+    def tell(done: float) -> None:
+        progress(done)
+        writing(task, done)
+
+    return tell
 
 
 def _attempt(task: Task, target: Target, overwrite: bool, progress: Progress) -> Outcome:

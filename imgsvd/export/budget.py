@@ -1,6 +1,6 @@
 """Sharing one number of bytes among many files, so that they look about equally good."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -23,6 +23,9 @@ from imgsvd.formats.reading import load
 _LOOKS = (63, 70, 80, 90)
 _LEAST_SHARE = 2000
 
+TaskProgress = Callable[[Task, float], None]
+"""Told, in a worker's thread, how much of one task is done."""
+
 
 @dataclass(frozen=True)
 class _Needs:
@@ -40,10 +43,26 @@ def check_total(target: Target) -> None:
         raise ArgumentError("total conflicts with any other target. Give only one.")
 
 
-def share_out(tasks: Sequence[Task], target: Target, total: int, progress: Progress) -> list[Task]:
+def share_out(
+    tasks: Sequence[Task],
+    target: Target,
+    total: int,
+    progress: Progress,
+    measuring: TaskProgress | None = None,
+) -> list[Task]:
     """The tasks, with sizes that add up to no more than `total`."""
     check_total(target)
-    found = in_threads(lambda task: _needs(task, target, OpenEnded(lambda _: progress(0))), tasks)
+
+    def measure(task: Task) -> _Needs | None:
+        progress(0)
+        if measuring:
+            measuring(task, 0)
+        result = _needs(task, target, OpenEnded(lambda _: progress(0)))
+        if measuring:
+            measuring(task, 1)
+        return result
+
+    found = in_threads(measure, tasks)
     needs = [each for each in found if each]
     if not needs:
         return list(tasks)

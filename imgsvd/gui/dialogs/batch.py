@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl, Signal
+from PySide6.QtCore import Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QLineEdit, QProgressBar, QWidget
 
@@ -14,6 +14,7 @@ from imgsvd.errors import ArgumentError
 from imgsvd.export import batch
 from imgsvd.export.batch_names import Input, find_inputs, name_results
 from imgsvd.export.target import Target
+from imgsvd.gui.dialogs.batch_clock import BatchClock
 from imgsvd.gui.dialogs.batch_list import BatchList, with_sizes
 from imgsvd.gui.dialogs.format_chooser import FORMAT_CHOICES
 from imgsvd.gui.dialogs.presets import Preset, PresetBar
@@ -55,6 +56,7 @@ class BatchDialog(QDialog):
         self._first, self._stopping, self._preferences = paths[0], threading.Event(), preferences
         self.outcomes: list[batch.Outcome] = []
         self.lane, self.table = Lane(self), BatchList()
+        self._clock, self._ticks = BatchClock({}), QTimer(self, interval=250)
         self.formats = combo_box("Format", dict.fromkeys([_OWN_FORMAT, *FORMAT_CHOICES]))
         self._hint = label(_OWN_FORMAT_HINT, "muted", wrap=True)
         self.presets = PresetBar()
@@ -85,6 +87,7 @@ class BatchDialog(QDialog):
         self._show_choices()
         self.table.itemActivated.connect(lambda item: self.inspected.emit(self.table.path_of(item)))
         self.lane.changed.connect(self._show_progress)
+        self._ticks.timeout.connect(self._show_activity)
         self.lane.failed.connect(self._give_up)
         self.finished.connect(self.deleteLater)
         self.add(paths)
@@ -197,6 +200,7 @@ class BatchDialog(QDialog):
         inputs, output = list(self.table.sizes), self._output
         format, overwrite = FORMAT_CHOICES.get(self.formats.currentText()), self.replace.isChecked()
         stopping, show_outcome = self._stopping, self._show_outcome
+        clock = BatchClock({each.path: size for each, size in self.table.sizes.items()})
 
         def work(job: Job) -> None:
             # Unlike cancelling the job, this lets the last outcomes through.
@@ -208,7 +212,13 @@ class BatchDialog(QDialog):
             tasks = name_results(inputs, output, format)
             with suppress(Cancelled):
                 for outcome in batch.run(
-                    tasks, target, overwrite=overwrite, total=total, progress=watch
+                    tasks,
+                    target,
+                    overwrite=overwrite,
+                    total=total,
+                    progress=watch,
+                    measuring=clock.measuring,
+                    writing=clock.writing,
                 ):
                     job.post(show_outcome, outcome)
 
@@ -216,15 +226,19 @@ class BatchDialog(QDialog):
             self.chooser.remember(self._preferences, "batch")
         self.outcomes, self._written_to = [], output
         self._stopping.clear()
-        self.table.mark("Waiting")
-        self.summary.setText("Sharing out the total…" if total else "Working…")
+        self.table.start()
+        self._clock = clock
+        self._show_activity()
+        self._ticks.start()
         self.lane.start(work, self._sum_up)
 
     def _sum_up(self, _: None) -> None:
+        self._ticks.stop()
         self.table.mark("Cancelled", only_unfinished=True)
         self.summary.setText("Cancelled. " * self._stopping.is_set() + batch.summary(self.outcomes))
 
     def _give_up(self, message: str) -> None:
+        self._ticks.stop()
         self.table.mark("", only_unfinished=True)
         self.summary.setText(message)
 
@@ -232,13 +246,18 @@ class BatchDialog(QDialog):
         self.outcomes.append(outcome)
         self.table.show_outcome(outcome)
         self.show_button.setEnabled(self.show_button.isEnabled() or outcome.report is not None)
-        self.summary.setText(f"{len(self.outcomes)} of {len(self.table.sizes)} done.")
-        self._show_progress()
+        self._clock.finish(outcome.task.source, has_failed=outcome.report is None)
+
+    def _show_activity(self) -> None:
+        for path, activity in self._clock.activities().items():
+            self.table.show_activity(path, activity)
+        self._bar.setValue(round(100 * self._clock.share_done))
+        if not self._stopping.is_set():
+            self.summary.setText(self._clock.summary)
 
     def _show_progress(self) -> None:
         is_busy = self.lane.is_busy
         self._bar.setVisible(is_busy)
-        self._bar.setValue(100 * len(self.outcomes) // max(1, len(self.table.sizes)))
         for widget in (self._choices, self._editing, self.start_button):
             widget.setEnabled(not is_busy)
         self.cancel_button.setText("Cancel" if is_busy else "Close")

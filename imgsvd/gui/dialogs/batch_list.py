@@ -3,13 +3,16 @@
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QHeaderView, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from imgsvd.base.saving import HOW_TO_OVERWRITE
 from imgsvd.export.batch import Outcome
 from imgsvd.export.batch_names import Input
 from imgsvd.gui import theme
+from imgsvd.gui.dialogs.batch_clock import WAITING
+from imgsvd.gui.dialogs.batch_rows import Index, NameAndStatus
 from imgsvd.gui.widgets import configure
 from imgsvd.units import format_change, format_look, format_size, sentence
 
@@ -33,18 +36,26 @@ class BatchList(QTreeWidget):
             self,
             rootIsDecorated=False,
             alternatingRowColors=True,
-            wordWrap=True,
             accessibleName="Files",
         )
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.setHeaderLabels(list(_COLUMNS))
-        self.setColumnWidth(0, 150)
+        self._rows = NameAndStatus(self, _STATUS)
+        self.setItemDelegate(self._rows)
+        self.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
+        self.hideColumn(_STATUS)
+        self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
-        self.header().setSectionResizeMode(_STATUS, QHeaderView.ResizeMode.Stretch)
-        self.header().sectionResized.connect(self._wrap_all)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        # A tree does not ask again how tall its rows are when a column's width changes.
+        self.header().sectionResized.connect(lambda: self.scheduleDelayedItemsLayout())
+        self._followed_to = 0
         self.sizes: dict[Input, int] = {}
         self._items: dict[Path, QTreeWidgetItem] = {}
+
+    def drawRow(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().drawRow(painter, option, index)
+        self._rows.draw_texts(painter, option.rect.topLeft(), index)
 
     def add(self, sizes: dict[Input, int]) -> None:
         for each, size in sizes.items():
@@ -64,16 +75,38 @@ class BatchList(QTreeWidget):
             self.takeTopLevelItem(self.indexOfTopLevelItem(item))
         self.sizes = {each: size for each, size in self.sizes.items() if each.path in self._items}
 
+    def start(self) -> None:
+        self.mark(WAITING)
+        self.scrollToTop()
+        self._followed_to = 0
+
     def mark(self, status: str, *, only_unfinished: bool = False) -> None:
         for item in self._items.values():
             if not (only_unfinished and item.text(2)):
                 self._fill(item, ["", "", "", status])
 
+    def show_activity(self, path: Path, activity: str) -> None:
+        item = self._items[path]
+        if item.text(_STATUS) != activity:
+            is_new = item.text(_STATUS) == WAITING
+            self._fill(item, ["", "", "", activity])
+            if is_new:
+                self._follow(item)
+
+    def _follow(self, item: QTreeWidgetItem) -> None:
+        """Keep the work in sight, unless the user has scrolled away from it."""
+        bar = self.verticalScrollBar()
+        if bar.value() == self._followed_to:
+            self.scrollToItem(item)
+            self._followed_to = bar.value()
+
     def show_outcome(self, outcome: Outcome) -> None:
         item, report = self._items[outcome.task.source], outcome.report
         if report and report.path and report.source_bytes:
             quality = report.fidelity if report.look is None else format_look(report.look)
-            status = " ".join([f"Saved as {report.path.name}.", *map(sentence, report.notes)])
+            is_renamed = report.path.name != outcome.task.source.name
+            saved = f"Saved as {report.path.name}." if is_renamed else "Saved."
+            status = " ".join([saved, *map(sentence, report.notes)])
             change = format_change(report.source_bytes, report.bytes)
             self._fill(item, [format_size(report.bytes), change, quality, status])
         else:
@@ -86,14 +119,6 @@ class BatchList(QTreeWidget):
         for index, text in enumerate(cells, 2):
             item.setText(index, text)
             item.setData(index, Qt.ItemDataRole.ForegroundRole, None)
-        self._wrap(item)
-
-    def _wrap_all(self) -> None:
-        for item in self._items.values():
-            self._wrap(item)
-
-    def _wrap(self, item: QTreeWidgetItem) -> None:
-        """A tree does not make its rows tall enough for wrapped text by itself."""
-        room = QRect(0, 0, self.columnWidth(_STATUS) - 12, 0)
-        text = self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, item.text(_STATUS))
-        item.setSizeHint(_STATUS, QSize(room.width(), text.height() + 14))
+        # A screen reader passes over the hidden column.
+        item.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, cells[-1])
+        self.viewport().update()
