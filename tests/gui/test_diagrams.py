@@ -16,6 +16,7 @@ import imgsvd
 from imgsvd.data.color import profiles
 from imgsvd.decomposition.choosing import decompose_any
 from imgsvd.formats.reading import read
+from imgsvd.gui.diagrams import factors
 from imgsvd.gui.images import to_array
 from imgsvd.gui.numbers import number_texts
 from imgsvd.view.grey import in_grey
@@ -81,6 +82,39 @@ def test_both_views_follow_the_slider_with_every_method(user, photo, tmp_path, v
         assert f"{count:,} numbers instead of {total:,}" in user.diagram_lines()[1]
         pictures.append(to_array(user.diagrams.grab().toImage()).astype(int))
     assert np.abs(pictures[0] - pictures[2]).max() <= 1 < np.abs(pictures[0] - pictures[1]).max()
+
+
+def placed(user, monkeypatch):
+    """Where the Factors view puts its blocks, by their names."""
+    layouts, draw = [], factors.draw_blocks
+    monkeypatch.setattr(
+        factors, "draw_blocks", lambda *given: (layouts.append(given[2]), draw(*given))
+    )
+    user.choose("Factors")
+    user.diagram_lines()
+    return layouts[-1]
+
+
+@pytest.mark.parametrize("shape", [(200, 150), (60, 400), (400, 60), (150, 4)], ids=str)
+def test_the_steps_of_pca_are_in_reading_order(user, tmp_path, monkeypatch, shape):
+    np.save(tmp_path / "a.npy", np.random.default_rng(0).normal(size=shape))
+    user.open(tmp_path / "a.npy")
+    user.document.choose("pca")
+    titles = placed(user, monkeypatch).titles
+    read = sorted(titles, key=lambda name: (titles[name].y(), titles[name].x()))
+    assert read == ["A", "mean", "centred", "C", "V", "λ", "AV", "Ak"]
+
+
+def test_a_photographs_kept_columns_are_large_and_the_dropped_ones_counted(loaded, monkeypatch):
+    loaded.window.set_rank(3)
+    area = placed(loaded, monkeypatch).areas["U"].toRect()
+    assert loaded.diagram_lines().count("200 dropped") == 2
+    assert any(line.startswith("σ₃ = ") for line in loaded.diagram_lines())
+    pixels = to_array(loaded.diagrams.grab(area).toImage())[..., :3].astype(int)
+    is_coloured = (np.ptp(pixels, axis=2) > 40).any(axis=0)
+    assert is_coloured.mean() > 0.6
+    loaded.window.set_rank(203)
+    assert not any("dropped" in line for line in loaded.diagram_lines())
 
 
 def test_a_click_on_a_layer_sets_the_rank(loaded):

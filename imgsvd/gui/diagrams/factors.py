@@ -10,7 +10,11 @@ from imgsvd.gui.diagrams.sheet import Sheet
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.numbers import counted, subscript
 
-_PICTURE_SVD = ("Ak = U × S × V / AV UA", "Ak = U × S × V / low-AV UA")
+_PICTURE_SVD = (
+    "Ak = U × S × V / AV UA",
+    "Ak = U × S × V / low-AV UA",
+    "Ak = U × S+low-AV × V+UA",
+)
 _MATRIX_SVD = (
     "A ≈ Ak = U × S × V / AV UA",
     "A ≈ Ak / = U × S × V / AV UA",
@@ -18,10 +22,11 @@ _MATRIX_SVD = (
 )
 _STACK_SVD = ("Ak = U × S × V / frame | AV UA",)
 _PCA = (
+    # Each of them has the steps in reading order.
     "A − mean = centred → C / V λ | AV → Ak",
     "A − mean = centred → C → V λ | AV → Ak",
     "A − mean = centred / C → V λ / AV → Ak",
-    "mean | C → V λ / A → centred → AV → Ak",
+    "A − mean = centred / C → V λ | AV → Ak",
 )
 
 
@@ -43,9 +48,12 @@ def draw_factors(subject: Subject, sheet: Sheet) -> None:
     foot = dot_key(sheet, color_key(sheet, foot), [(name, color, False) for name, color in groups])
     is_shortened = (parts.down, parts.across) != parts.matrices.shape
     scale = "Long sides are shortened." if is_shortened else "Drawn to scale."
-    if not (is_shortened or parts.is_few):
-        scale = f"To scale, except {'the thin ones' if subject.is_centred else 'the reductions'}."
-    remark(sheet, foot, "The framed part is kept.", scale, "Colours are scaled for each matrix.")
+    kept = "The framed part is kept."
+    if not parts.is_few and parts.kept < parts.r:
+        kept, scale = "The framed part is kept, and enlarged.", "The rest is broken off."
+    elif not parts.is_few:
+        kept, scale = "All is kept.", "Not to scale."
+    remark(sheet, foot, kept, scale, "Colours are scaled for each matrix.")
 
 
 def _arrangements(subject: Subject) -> tuple[Arrangement, ...]:
@@ -63,13 +71,13 @@ def _svd(parts: Parts) -> dict[str, Block]:
     blocks = {
         "A": parts.table("A", parts.given),
         "Ak": result,
-        "U": Block("U", parts.size(parts.m, r), r, parts.down, parts.draw_u, how=kept),
-        "S": Block("S", parts.size(r, r), r, r, parts.draw_s, how=kept),
+        "U": Block("U", parts.size(parts.m, r), parts.inner, parts.down, parts.draw_u, how=kept),
+        "S": Block("S", parts.size(r, r), parts.inner, parts.inner, parts.draw_s, how=kept),
         "V": replace(parts.vectors("V′"), how=kept),
         "AV": replace(scores, how="fewer columns"),
         "UA": replace(parts.reduced_rows(f"U{k}′ A"), how="fewer rows"),
     }
-    width, height = (r, parts.down) if parts.is_few else (r / 8, 0.45 * parts.down)
+    width, height = (r, parts.down) if parts.is_few else (r / 4, 0.3 * parts.down)
     blocks["low-AV"] = replace(blocks["AV"], width=width, height=height)
     if parts.subject.style.has_a_frame_a_row:
         frame, rebuilt = parts.subject.frame, partial(matrices.rebuilt, parts.kept)
@@ -102,12 +110,13 @@ def _pca(parts: Parts) -> dict[str, Block]:
     square = Block("3  Covariance", parts.size(n, n), side, side, covariance, heads)
     scale = "λ" if parts.is_few else "λ, log scale"
     values = Block("Eigenvalues", scale, bars, parts.r, parts.draw_eigenvalues)
+    vectors = f"V′, {counted(parts.kept, 'row')} kept" if parts.is_few else "V′"
     steps = {
         "A": (table, f"n {subject.shown.layout.samples}"),
         "mean": (average, "of the rows"),
         "centred": (centred, "X"),
         "C": (square, "X′ X / (n − 1)"),
-        "V": (parts.vectors("4  Eigenvectors"), f"V′, {counted(parts.kept, 'row')} kept"),
+        "V": (parts.vectors("4  Eigenvectors"), vectors),
         "λ": (values, "σ² / (n − 1)"),
         "AV": (parts.scores("5  Scores"), "X V"),
         "Ak": (result, "scores V′ + mean"),

@@ -4,20 +4,20 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QPolygonF
+from PySide6.QtCore import QRectF
 
 from imgsvd.base.arrays import Array
+from imgsvd.gui.diagrams import stubs
 from imgsvd.gui.diagrams.blocks import Block
-from imgsvd.gui.diagrams.cells import draw_cells, mark_kept
+from imgsvd.gui.diagrams.cells import draw_cells
 from imgsvd.gui.diagrams.page import GROUP_COLORS
 from imgsvd.gui.diagrams.sheet import CENTRE, SMALL, Sheet
 from imgsvd.gui.diagrams.subject import Subject
-from imgsvd.gui.numbers import number_text, subscript
 from imgsvd.view.matrices import spread
 
 _FEW = 32
-"""Up to this many components are drawn cell by cell."""
+"""Up to this many components are drawn cell by cell. With more, only the kept ones are."""
+_MOST_DRAWN = 64
 
 
 class Parts:
@@ -31,6 +31,8 @@ class Parts:
         self.is_few = self.r <= _FEW
         longest = max(subject.style.longest_side * self.r, 12 if max(self.m, self.n) <= 12 else 6)
         self.down, self.across = min(self.m, longest), min(self.n, longest)
+        self.inner = self.r if self.is_few or subject.is_centred else 0.8 * self.r
+        """The room for the components, of which a stub makes the dropped ones short."""
         self.strip = max(1, self.r / 12)
 
     def given(self) -> Array:
@@ -98,49 +100,50 @@ class Parts:
             self.sheet.fill(rest := area.adjusted(x, y, 0, 0), "line")
             self.sheet.text(rest, "not computed yet", "muted", SMALL, CENTRE)
 
+    def _draw_kept(
+        self, area: QRectF, kept: QRectF, draw: Callable[[QRectF], None], is_named: bool = True
+    ) -> None:
+        """A factor with many components. `kept` is the part of the area that `draw` fills."""
+        dropped = self.r - self.kept
+        if dropped:
+            stubs.draw_stub(self.sheet, area, kept, dropped if is_named else None)
+        if self.kept:
+            draw(kept)
+            stubs.frame_kept(self.sheet, kept)
+
     def draw_u(self, area: QRectF) -> None:
-        self.cells(
-            "U",
-            (self.m, self.r),
-            lambda: self._every(self.matrices.u.T).T,
-            area,
-            kept=(1, self._share),
-        )
-        self._mark_unready(area, is_across=True)
+        if self.is_few:
+            self.cells(
+                "U",
+                (self.m, self.r),
+                lambda: self._every(self.matrices.u.T).T,
+                area,
+                kept=(1, self._share),
+            )
+            self._mark_unready(area, is_across=True)
+            return
+        _, components = self._used()
+
+        def draw(kept: QRectF) -> None:
+            shape = self.m, len(components)
+            self.cells("U", shape, lambda: self.matrices.u[:, components], kept, self.kept, 0)
+
+        self._draw_kept(area, stubs.kept_part(self.sheet, area, cuts_columns=True), draw)
 
     def draw_s(self, area: QRectF) -> None:
-        sheet, values, kept = self.sheet, self.matrices.values, (self._share, self._share)
+        sheet, values = self.sheet, self.matrices.values
         if self.is_few:
-            self.cells("S", (self.r, self.r), lambda: np.diag(values), area, kept=kept)
+            shares = self._share, self._share
+            self.cells("S", (self.r, self.r), lambda: np.diag(values), area, kept=shares)
             return
-
-        def wedge() -> QPolygonF:
-            """The diagonal is as thick as the logarithm of σ."""
-            places, sizes = self._decay()
-            middle, half = places * area.width(), sizes * area.width() / 14
-            ahead, behind = np.minimum(middle + half, area.width()), np.maximum(middle - half, 0)
-            xs, ys = np.r_[0, ahead, behind[::-1]], np.r_[0, behind, ahead[::-1]]
-            return QPolygonF(list(map(QPointF, area.x() + xs, area.y() + ys)))
-
-        sheet.fill(area, "blank")
-        sheet.shape(sheet.remember("wedge", (self.matrices, area), wedge), "positive", 220)
-        sheet.outline(area)
-        mark_kept(sheet, area, *kept)
-        line = QRectF(area.x() + 4, area.bottom() - 1.2 * sheet.line, area.width() - 4, sheet.line)
-        for above, count in enumerate(sorted({1, self.kept or 1}, reverse=True)):
-            text = f"σ{subscript(count)} = {number_text(values[count - 1])}"
-            if sheet.width_of(text, SMALL) < 0.7 * area.width() and self._share < 0.7:
-                sheet.text(line.translated(0, -above * sheet.line), text, "text", SMALL)
-
-    def _decay(self) -> tuple[Array, Array]:
-        """Places along the spectrum, and log σ there, both from 0 to 1 over four decades."""
-        values = self.matrices.values
-        chosen = np.unique(np.geomspace(1, len(values), 60).astype(int)) - 1
-        shares = np.maximum(values[chosen] / (values[0] or 1), 1e-4)
-        return chosen / self.r, 1 + np.log10(shares) / 4
+        kept = stubs.kept_part(sheet, area, cuts_rows=True, cuts_columns=True)
+        draw = partial(stubs.draw_diagonal, sheet, values=values[: self.kept])
+        self._draw_kept(area, kept, draw, is_named=False)
+        if self.kept:
+            stubs.name_ends(sheet, area, kept, values[: self.kept])
 
     def vectors(self, title: str) -> Block:
-        def draw(area: QRectF) -> None:
+        def draw_all(area: QRectF) -> None:
             self.cells(
                 "V",
                 (self.r, self.n),
@@ -150,26 +153,31 @@ class Parts:
             )
             self._mark_unready(area, is_across=False)
 
-        return Block(title, self.size(self.r, self.n), self.across, self.r, draw, self.heads)
+        def draw_rows(kept: QRectF) -> None:
+            _, components = self._used()
+            shape = len(components), self.n
+            self.cells("V", shape, lambda: self.matrices.vt[components], kept, self.kept, 0)
+
+        def draw_kept(area: QRectF) -> None:
+            self._draw_kept(area, stubs.kept_part(self.sheet, area, cuts_rows=True), draw_rows)
+
+        draw = draw_all if self.is_few else draw_kept
+        return Block(title, self.size(self.r, self.n), self.across, self.inner, draw, self.heads)
 
     def draw_eigenvalues(self, area: QRectF) -> None:
+        values = self.matrices.eigenvalues
         if self.is_few:
-            values = self.matrices.eigenvalues
             self.cells(
                 "λ", (self.r, 1), lambda: values[:, None], area, digits=4, kept=(self._share, 1)
             )
             return
 
-        def bars() -> QPolygonF:
+        def draw(kept: QRectF) -> None:
             """Each eigenvalue as a bar beside its vector."""
-            places, sizes = self._decay()
-            xs, ys = area.x() + area.width() * sizes, area.y() + area.height() * places
-            return QPolygonF([area.topLeft(), *map(QPointF, xs, ys), QPointF(area.x(), ys[-1])])
+            stubs.draw_bars(self.sheet, kept, values[: self.kept], min(self.kept, _MOST_DRAWN))
 
-        self.sheet.fill(area, "blank")
-        self.sheet.shape(self.sheet.remember("bars", (self.matrices, area), bars), "positive", 220)
-        self.sheet.outline(area)
-        mark_kept(self.sheet, area, down=self._share)
+        kept = stubs.kept_part(self.sheet, area, cuts_rows=True)
+        self._draw_kept(area, kept, draw, is_named=False)
 
     @property
     def _thickness(self) -> float:
@@ -179,7 +187,7 @@ class Parts:
     def _used(self) -> tuple[float, Array]:
         """The share of that room which the rank fills, and the components that are drawn."""
         share = self._share if self.is_few else 1
-        return share, spread(self.kept, min(self.kept, 64))
+        return share, spread(self.kept, min(self.kept, _MOST_DRAWN))
 
     def _reduced(self, reduce: Callable[[Array], Array], components: Array) -> Array:
         """Where no numbers are written, the root keeps the first component from hiding the rest."""

@@ -98,14 +98,14 @@ class Sheet:
 
         self._steps.append(step)
 
-    def upright_text(self, centre: QPointF, text: str, color: str) -> None:
+    def upright_text(self, centre: QPointF, text: str, color: str, size: float = 1) -> None:
         def turn(painter: QPainter, _: Colors) -> None:
             painter.save()
             painter.translate(centre)
             painter.rotate(-90)
 
         self._steps.append(turn)
-        self.text(QRectF(-500, -20, 1000, 40), text, color, align=CENTRE)
+        self.text(QRectF(-500, -20, 1000, 40), text, color, size, CENTRE)
         self._steps.append(lambda painter, _: painter.restore())
 
     def image(self, area: QRectF, image: QImage, part: QRectF | None = None) -> None:
