@@ -57,6 +57,15 @@ def test_the_crop_is_placed_by_dragging_and_by_keys(loaded, photo, tmp_path):
     assert np.array_equal(load(tmp_path / "right.png"), photo[:, -203:])
 
 
+def test_a_box_with_a_digit_too_many_is_refused(loaded):
+    dialog = export_dialog(loaded)
+    loaded.click(dialog.presets.buttons["Form"])
+    dialog.chooser.side.setCurrentText("900 x 60000")
+    loaded.wait(dialog.problem.isVisible)
+    assert "megapixels" in dialog.problem.text() and not dialog.save_button.isEnabled()
+    dialog.reject()
+
+
 def test_a_screenshot_opens_as_lossless_png_and_a_photograph_after_it_does_not(
     user, screenshot, photo_file, tmp_path
 ):

@@ -1,6 +1,7 @@
 """What an export or a batch aims for, and at which dimensions."""
 
 from dataclasses import replace
+from math import prod
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
@@ -17,6 +18,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from imgsvd.data.resizing import Box, box_of
+from imgsvd.errors import ArgumentError
 from imgsvd.export.target import Target
 from imgsvd.formats import PNG, Format
 from imgsvd.gui.dialogs.presets import AS_IT_IS, PRESETS, Preset
@@ -27,6 +30,7 @@ from imgsvd.units import LOOKS, parse_box, parse_number, parse_size
 
 _SIDES = (AS_IT_IS, "3840", "2560", "1920", "1280", "800", "1920 × 1080", "600 × 600")
 _WORDS = list(LOOKS)
+_MOST_MEGAPIXELS = 50
 
 
 class TargetChooser(QWidget):
@@ -142,6 +146,15 @@ class TargetChooser(QWidget):
     def _crops(self) -> bool:
         return self.crop.isChecked() and self._side != AS_IT_IS
 
+    def _box(self) -> int | Box | None:
+        if self._side == AS_IT_IS:
+            return None
+        box = parse_box(self._side)
+        # A crop enlarges, and is made while it is typed: a digit too many could fill the memory.
+        if self._crops and prod(box_of(box)) > _MOST_MEGAPIXELS * 1e6:
+            raise ArgumentError(f"A box to fill can have {_MOST_MEGAPIXELS} megapixels at most.")
+        return box
+
     def suit(self, format: Format | None, *, keeps_values: bool = False) -> None:
         """Where a look has no say in the format, the first choice keeps every value."""
         self.palette_box.setVisible(format is PNG and not keeps_values)
@@ -194,7 +207,7 @@ class TargetChooser(QWidget):
     def target(self) -> Target:
         """Raises `ArgumentError` while a typed size or side cannot be read."""
         target = Target(
-            resize=None if self._side == AS_IT_IS else parse_box(self._side),
+            resize=self._box(),
             crop=self._crops,
             metadata=self.metadata.currentData(),
         )
