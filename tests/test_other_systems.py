@@ -63,7 +63,9 @@ def test_earlier_results_beside_their_sources_are_no_inputs(photo_file, tmp_path
     for _ in range(3):
         list(
             batch.run(
-                name_results(find_inputs([tmp_path], tmp_path), tmp_path, WEBP), Target(), overwrite=False
+                name_results(find_inputs([tmp_path], tmp_path), tmp_path, WEBP),
+                Target(),
+                overwrite=False,
             )
         )
     assert sorted(os.listdir(tmp_path)) == ["photo.png", "photo.webp"]

@@ -8,6 +8,7 @@ from imgsvd.base.arrays import Array, as_planes, store_rounded
 from imgsvd.base.parallel import CORES, in_threads, strips
 from imgsvd.data.filling import avoid_marker
 from imgsvd.data.georeference import Regridding
+from imgsvd.data.limits import check_frame
 from imgsvd.data.outliers import undeclared_markers
 from imgsvd.data.picture import Picture
 from imgsvd.data.transparency import opaque_value
@@ -37,6 +38,8 @@ def filling(picture: Picture, box: int | Box, position: float = 0.5) -> Picture:
     `position` places that part along the side that is too long, from 0 to 1.
     """
     size = box_of(box)
+    pixel_bytes = 4 * (picture.channels + 1) * picture.frame_count
+    check_frame(*size, pixel_bytes)
     rows, columns = crop_area((picture.width, picture.height), size, position)
     part = _cropped(picture, rows, columns)
     return part if (part.width, part.height) == size else _resized(part, size)

@@ -9,11 +9,10 @@ import numpy as np
 from imgsvd.base.arrays import Array
 from imgsvd.base.parallel import in_threads
 from imgsvd.base.progress import OpenEnded, Progress
-from imgsvd.data.picture import Picture
-from imgsvd.data.resizing import filling, fitted
 from imgsvd.errors import ArgumentError, ImgsvdError, TargetError
 from imgsvd.export.batch_names import Task
 from imgsvd.export.conversion import stays_a_measurement
+from imgsvd.export.framing import in_its_box
 from imgsvd.export.size_estimates import estimated_size
 from imgsvd.export.target import Target
 from imgsvd.formats import format_for
@@ -102,15 +101,6 @@ def _capped(wanted: Array, can_shrink: Array, total: int) -> Array:
             f"These files need about {least:,} bytes, more than {total:,}. Allow more."
         )
     return np.where(can_shrink, np.minimum(wanted, fitting[-1]), wanted)
-
-
-def in_its_box(picture: Picture, target: Target) -> Picture:
-    """The picture at the dimensions that the target asks for."""
-    if target.resize is None:
-        return picture
-    if target.crop:
-        return filling(picture, target.resize, target.crop_position)
-    return fitted(picture, target.resize)
 
 
 def _needs(task: Task, target: Target, progress: OpenEnded) -> _Needs | None:

@@ -6,7 +6,6 @@ import threading
 
 import numpy as np
 import pytest
-from tests.decomposition.test_solvers import best_errors, squared_error
 
 import imgsvd
 from imgsvd.base.progress import Cancelled
@@ -14,6 +13,7 @@ from imgsvd.data.viewport import Viewport
 from imgsvd.decomposition.quadrature import estimate_spectrum
 from imgsvd.decomposition.solvers import lapack, spectrum
 from imgsvd.view.render import Renderer
+from tests.decomposition.test_solvers import best_errors, squared_error
 from tests.pictures import AWKWARD, photograph
 
 

@@ -33,6 +33,11 @@ def test_a_raster_stays_in_its_place(tmp_path):
         assert file.bounds == (1200, 4800, 1400, 5000) and file.read().shape == (2, 10, 10)
 
 
+def test_a_box_past_the_limit_is_refused(photo, tmp_path):
+    with pytest.raises(imgsvd.LimitError, match="megapixels"):
+        imgsvd.compress(photo, tmp_path / "a.png", resize=60_000, crop=True)
+
+
 def test_crop_needs_a_box(photo, tmp_path):
     with pytest.raises(imgsvd.ArgumentError, match="resize"):
         imgsvd.compress(photo, tmp_path / "a.jpg", crop=True)

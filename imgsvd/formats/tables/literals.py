@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 _OPENING, _CLOSING = r"\[{(⎡⎢⎣⎛⎜⎝│|", r"\]})⎤⎥⎦⎞⎟⎠│|"
 _NAME = re.compile(r"\A\s*\w+\s*=")
-_CALL = re.compile(r"\A\s*[\w.]+\((?=\s*\[)(.*\])[^\]]*\)", re.DOTALL)
-_LATEX = re.compile(r"\\begin\{(?:\w*matrix\}|array\}\{[^}]*\})(.*?)\\end\{", re.DOTALL)
+_CALL = re.compile(r"\A\s*[\w.]+\((?=\s*\[)(?>(.*\]))[^\]]*\)", re.DOTALL)
+_LATEX = re.compile(r"(?>.*?\\begin\{(?:\w*matrix\}|array\}\{\w*\}))(.*?)\\end\{", re.DOTALL)
 _LATEX_FRACTION = re.compile(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}")
 _COMMON_FACTOR = re.compile(r"\A\s*(1\.0e[-+]\d+)\s*\*")
 _BRACKETED = re.compile(rf"[{_OPENING}\s]+[-+−–.\d].*[{_CLOSING}]", re.DOTALL)
@@ -22,7 +22,7 @@ class Literal:
 
 def literal_in(text: str) -> Literal | None:
     """None if the text is no matrix in any of these notations."""
-    if latex := _LATEX.search(text):
+    if latex := _LATEX.match(text):
         body = _LATEX_FRACTION.sub(r"\1/\2", " ".join(latex[1].split()))
         return Literal(_rows(body.replace("\\\\", ";")))
     body, is_named = _NAME.subn("", text)
@@ -35,7 +35,7 @@ def literal_in(text: str) -> Literal | None:
         # In nested brackets only they end a row, since numpy wraps long rows.
         is_nested = re.match(r"[\[{(]\s*[\[{(]", body)
         return Literal(_rows(body.replace("\n", " ") if is_nested else body))
-    is_one_line = "\n" not in body and re.search(r"\d[\s,]+[-+−\d].*;", body)
+    is_one_line = "\n" not in body and ";" in body and re.search(r"\d[\s,]+[-+−\d]", body)
     is_printed = is_named and re.match(r"[-+.\d]+\s", body)
     return Literal(_rows(body)) if is_one_line or is_printed else None
 

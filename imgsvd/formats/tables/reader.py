@@ -33,14 +33,16 @@ def table_of(text: str) -> Dataset:
     _check_length(text)
     rows = TextRows(text)
     structure = structure_of(_leading(rows))
-    mark = _decimal_mark(rows, structure)
-    blocks, texts = [], {column: list[str]() for column in structure.textual}
+    texts = {column: list[str]() for column in structure.textual}
     footers: list[Row] = []
-    for block in _blocks(_body(rows, structure, footers), structure):
-        blocks.append(_values(block, structure, mark))
-        for column, cells in texts.items():
-            cells += (row.cell(column) for row in block)
-    values = np.concatenate(blocks)
+    values = _all_at_once(rows, structure)
+    if values is None:
+        mark, blocks = _decimal_mark(rows, structure), []
+        for block in _blocks(_body(rows, structure, footers), structure):
+            blocks.append(_values(block, structure, mark))
+            for column, cells in texts.items():
+                cells += (row.cell(column) for row in block)
+        values = np.concatenate(blocks)
     check_size(*values.shape)
     naming = min(texts, key=lambda column: _as_groups(texts[column]), default=None)
     names = tuple(structure.names[column] for column in structure.numeric if structure.names)
@@ -55,6 +57,14 @@ def table_of(text: str) -> Dataset:
         metadata=Metadata(attachments=tuple(unused)),
         notes=(*structure.notes, *skipped),
     )
+
+
+def _all_at_once(rows: TextRows, structure: Structure) -> Array | None:
+    # Between semicolons a point may separate thousands.
+    plain = None if rows.separator == ";" else rows.as_plain_numbers(structure.first_row)
+    if plain is None or plain.shape[1] != structure.width:
+        return None
+    return plain[:, structure.numeric]
 
 
 def _as_groups(cells: list[str]) -> float:

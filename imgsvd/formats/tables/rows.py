@@ -1,6 +1,7 @@
 """Cutting text into rows of cells, at whichever separator it uses."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -8,6 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
+
+from imgsvd.base.arrays import Array
 from imgsvd.errors import LimitError, ReadError
 from imgsvd.formats.tables.spelling import is_number
 
@@ -39,6 +43,20 @@ class TextRows:
     def __iter__(self) -> Iterator[Row]:
         return self._cut_at(self.separator)
 
+    def as_plain_numbers(self, first: int) -> Array | None:
+        """From that row on, if nothing but numbers with a decimal point follow. numpy is quick."""
+        separator = None if self.separator == _SPACE else self.separator
+        if '"' in self._text:
+            return None
+        try:
+            lines = io.StringIO(self._text)
+            values = np.loadtxt(
+                lines, delimiter=separator, comments=None, skiprows=first - 1, ndmin=2
+            )
+        except ValueError:
+            return None
+        return values if np.isfinite(values).all() else None
+
     def _cut_at(self, separator: str) -> Iterator[Row]:
         lines: Iterator[str] = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", self._text))
         if separator == _SPACE:
@@ -51,7 +69,7 @@ class TextRows:
                     yield Row(number, cells)
         except csv.Error:
             raise ReadError(
-                f"Row {number + 1} has a quotation mark that does not close its cell. Remove it."
+                f"Row {number + 1} has a cell that does not end. Look for a stray quotation mark."
             ) from None
 
     def _fitness(self, separator: str) -> tuple[float, bool]:

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 from imgsvd.data.picture import Picture
 from imgsvd.data.resizing import box_of, by_nearest
 from imgsvd.errors import ArgumentError
-from imgsvd.export.budget import in_its_box
 from imgsvd.export.conversion import stays_a_measurement
+from imgsvd.export.framing import in_its_box
 from imgsvd.export.pipeline import Result
 from imgsvd.export.report import Report
 from imgsvd.export.target import Target

@@ -9,7 +9,7 @@ from imgsvd.base.progress import OpenEnded
 from imgsvd.data.picture import Picture
 from imgsvd.errors import ImgsvdError
 from imgsvd.export import pipeline, sampler
-from imgsvd.export.budget import in_its_box
+from imgsvd.export.framing import in_its_box
 from imgsvd.export.size_estimates import estimated_size
 from imgsvd.export.target import Target
 from imgsvd.formats import PNG, Format
