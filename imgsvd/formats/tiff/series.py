@@ -82,7 +82,6 @@ def _is_mask(page: TiffPage) -> bool:
 def _described(series: TiffPageSeries, file: TiffFile) -> Series:
     shape, axes, key = series.shape, series.axes.replace("I", "Q"), series.keyframe
     if series.kind == "shaped":  # Its axes of length 1 are the writer's own.
-        shape, axes = series.get_shape(False), series.get_axes(False)
         said = (file.shaped_metadata or ({},))[file.series.index(series)]
         shape = tuple(said.get("shape", shape))
         axes = said.get("axes") or _letters(shape, key)
