@@ -5,6 +5,7 @@ import subprocess
 from functools import partial
 
 import numpy as np
+import oxipng
 from PIL import Image, ImageOps
 from ssimulacra2 import compute_ssimulacra2
 
@@ -60,6 +61,14 @@ def screenshots():
         print(f"| {path.stem} | {ours.bytes:,} | {ours.look:.1f} | {peer} |")
 
 
+def lossless_screenshots():
+    print("\n| Screenshot, without loss | imgsvd | Over oxipng's |\n|---|--:|--:|")
+    for path in sorted((IMAGES / "screens").glob("*.png")):
+        plain = pillow_save(np.asarray(Image.open(path)), "PNG", compress_level=1)
+        ours, theirs = compress(plain, "png").bytes, len(oxipng.optimize_from_memory(plain))
+        print(f"| {path.stem} | {ours:,} | {ours / theirs:.3f} |")
+
+
 def at_1600(image, other):
     size = ImageOps.contain(image, (1600, 1600)).size
     return imgsvd.ssimulacra2(*(each.resize(size, Image.LANCZOS) for each in (image, other)))
@@ -98,5 +107,5 @@ def times():
 
 
 if __name__ == "__main__":
-    for part in (jpeg_sizes, screenshots, fitting, times):
+    for part in (jpeg_sizes, screenshots, lossless_screenshots, fitting, times):
         part()
