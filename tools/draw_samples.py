@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw, ImageOps
 import imgsvd
 from imgsvd.bundled import resource
 from imgsvd.gui.samples import SAMPLES, Sample
+from imgsvd.gui.state.state import Labels
 
 SIDE, ICON = 480, 144
 NAVY, GREEN, RED = (24, 42, 94), (26, 110, 72), (196, 40, 48)
@@ -59,7 +60,8 @@ def icon(sample: Sample) -> Image.Image:
         return Image.fromarray(np.dstack(scaled).astype(np.uint8))
     if sample.path.suffix == ".png":
         return Image.open(sample.path).convert("RGB")
-    picture, labels = sample.table()
+    picture = imgsvd.read(sample.path)
+    labels = Labels.of(picture)
     if labels.columns:
         return points_icon(picture.pixels, labels.groups)
     cells = Image.fromarray(

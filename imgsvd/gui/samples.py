@@ -1,18 +1,11 @@
 """The pictures and tables that ship with the window, each with something to teach."""
 
-import csv
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from imgsvd.bundled import resource
-from imgsvd.data.dataset import Kind
-from imgsvd.data.picture import Picture
-from imgsvd.gui.state.state import Labels, View
-
-_GROUP_COLUMN = "species"
+from imgsvd.gui.state.state import View
 
 
 @dataclass(frozen=True)
@@ -30,15 +23,6 @@ class Sample:
     @property
     def thumbnail(self) -> Path:
         return resource(f"{self.path.stem}-icon.png")
-
-    def table(self) -> tuple[Picture, Labels]:
-        """Of a CSV file, whose first line names the columns or is blank."""
-        heads, *rows = csv.reader(self.path.read_text().splitlines())
-        groups = [row.pop() for row in rows] if heads[-1] == _GROUP_COLUMN else []
-        names = tuple(dict.fromkeys(groups))
-        columns = tuple(head.replace("_", " ") for head in heads[: len(rows[0])] if head)
-        labels = Labels(columns, tuple(map(names.index, groups)), names, self.credit)
-        return Picture(np.array(rows, float)).changed(kind=Kind.TABLE), labels
 
 
 _POINTS = View.COMPRESSED

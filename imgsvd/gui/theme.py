@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from imgsvd.bundled import resource
 
+GROUP_COLORS = ("green", "gold", "purple")
 _COLORS = {  # light, dark
     "window": ("#f7f8fa", "#23262b"),
     "base": ("#ffffff", "#2e3238"),

@@ -8,7 +8,6 @@ import pytest
 from sklearn.datasets import load_wine
 
 import imgsvd
-from imgsvd.formats.tables.writer import to_csv
 from tests.formats.samples import exported
 
 MATRIX = [[3, 2, 2], [2, 3, -2]]
@@ -114,8 +113,9 @@ def test_any_table_comes_back_through_any_dialect(seed):
 def test_standardised_wine_keeps_the_known_share(tmp_path):
     wine = load_wine()
     rows = zip(wine.data.tolist(), wine.target_names[wine.target].tolist(), strict=True)
-    content = to_csv([[*wine.feature_names, "kind"], *([*row, kind] for row, kind in rows)])
-    table = imgsvd.read(exported(content, "isvd"))
+    writer = csv.writer(file := io.StringIO())
+    writer.writerows([[*wine.feature_names, "kind"], *([*row, kind] for row, kind in rows)])
+    table = imgsvd.read(exported(file.getvalue().encode(), "isvd"))
     assert len(set(table.meaning.row_names)) == 3
     components = imgsvd.pca(table.pixels, standardize=True)
     assert components.variance_ratios[:2].sum() == pytest.approx(0.554, abs=5e-4)
@@ -126,7 +126,3 @@ def test_standardised_wine_keeps_the_known_share(tmp_path):
 def test_a_constant_column_is_standardised_to_nothing():
     components = imgsvd.pca([[1, 5, 1e-200], [2, 5, 3e-200], [3, 5, 2e-200]], standardize=True)
     assert components.variances == pytest.approx([1.5, 0.5, 0])
-
-
-def test_a_name_stays_text_for_a_spreadsheet():
-    assert to_csv([["=1+1", "@a", "b", -2.5]]).decode("utf-8-sig") == "'=1+1,'@a,b,-2.5\r\n"

@@ -4,11 +4,12 @@ from dataclasses import replace
 from functools import partial
 
 from imgsvd.gui.diagrams.blocks import Arrangement, Block, Layout, arrange, draw_blocks
-from imgsvd.gui.diagrams.page import GROUP_COLORS, color_key, dot_key, page, remark
+from imgsvd.gui.diagrams.page import color_key, dot_key, page, remark
 from imgsvd.gui.diagrams.parts import Parts
 from imgsvd.gui.diagrams.sheet import Sheet
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.numbers import counted, subscript
+from imgsvd.gui.theme import GROUP_COLORS
 
 _PICTURE_SVD = (
     "Ak = U × S × V / AV UA",

@@ -8,8 +8,6 @@ from PySide6.QtCore import QPointF, QRectF
 from imgsvd.gui.diagrams.sheet import LEFT, RIGHT, SMALL, Sheet
 from imgsvd.gui.images import SIGNED_SCALE, colored
 
-GROUP_COLORS = ("green", "gold", "purple")
-
 
 def page(sheet: Sheet, title: str, summary: str, status: str) -> tuple[QRectF, QRectF]:
     """Write the heading, and return the room for the body and for the foot."""

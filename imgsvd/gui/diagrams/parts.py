@@ -10,9 +10,9 @@ from imgsvd.base.arrays import Array
 from imgsvd.gui.diagrams import stubs
 from imgsvd.gui.diagrams.blocks import Block
 from imgsvd.gui.diagrams.cells import draw_cells
-from imgsvd.gui.diagrams.page import GROUP_COLORS
 from imgsvd.gui.diagrams.sheet import CENTRE, SMALL, Sheet
 from imgsvd.gui.diagrams.subject import Subject
+from imgsvd.gui.theme import GROUP_COLORS
 from imgsvd.view.matrices import spread
 
 _FEW = 32

@@ -9,10 +9,11 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF
 from imgsvd.base.arrays import Array
 from imgsvd.gui.diagrams.blocks import Block, arrange, draw_blocks
 from imgsvd.gui.diagrams.cells import draw_cells
-from imgsvd.gui.diagrams.page import GROUP_COLORS, dot_key, page, remark
+from imgsvd.gui.diagrams.page import dot_key, page, remark
 from imgsvd.gui.diagrams.sheet import CENTRE, RIGHT, SMALL, Sheet
 from imgsvd.gui.diagrams.subject import Subject
 from imgsvd.gui.numbers import counted, number_texts, round_number_from, subscript
+from imgsvd.gui.theme import GROUP_COLORS
 from imgsvd.view.matrices import Matrices
 from imgsvd.view.points import Plane, plane_of
 from imgsvd.view.values import stored_values, values_at_rank

@@ -89,14 +89,18 @@ class Subject:
         shown, rank = self.shown, self.rank
         total = shown.picture.values.size
         share = format_share(shown.energy(rank), self.is_matrix)
-        count = counted(round(total / shown.number_ratio(rank)), "number")
+        kept = round(total / shown.number_ratio(rank))
+        beside = f" instead of {total:,}" if kept < total else ", which saves none"
+        lead = "All channels: " if self.channel_name else ""
         parts = [
-            "All channels: " * bool(self.channel_name) + f"{count} instead of {total:,}",
+            lead + counted(kept, "number") + beside,
             f"{share} of the {'variance' if self.is_centred else 'energy'}",
         ]
         if self.is_matrix and shown.complete and not self.is_centred:
             parts.append(f"{format_share(shown.sum_share(rank), True)} of the sum of σ")
-        return "  ·  ".join(parts + ["gaps filled in"] * (shown.picture.missing is not None))
+        if shown.picture.missing is not None:
+            parts.append("gaps filled in")
+        return "  ·  ".join(parts)
 
     def matrices(self, sheet: Sheet) -> Matrices:
         most = _MOST_SAMPLED if self.is_matrix or sheet.ratio > 1 else _MOST_SAMPLED // 2

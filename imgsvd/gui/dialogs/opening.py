@@ -21,6 +21,8 @@ from imgsvd.gui.widgets import open_dialog
 if TYPE_CHECKING:
     from imgsvd.gui.dialogs.batch import BatchDialog
 
+_NUMBERS = "pasted numbers"
+
 
 def _read_file(path: str | os.PathLike[str], reading: Reading) -> Picture:
     from imgsvd.formats.reading import load
@@ -53,11 +55,8 @@ class Opener(QObject):
 
     def open_sample(self, name: str) -> None:
         sample = SAMPLES[name]
-        if sample.path.suffix == ".csv":
-            table, labels = sample.table()
-            self._document.open(lambda _: table, name, labels, **sample.wishes)
-        else:
-            self._document.open(partial(_read_file, sample.path), sample.file, **sample.wishes)
+        title, credit = (name, sample.credit) if sample.path.suffix == ".csv" else (sample.file, "")
+        self._document.open(partial(_read_file, sample.path), title, credit, **sample.wishes)
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """One file is shown. Several, or a folder, make a batch."""
@@ -91,7 +90,8 @@ class Opener(QObject):
         sidecars = [format.sidecar.extension for format in READABLE if format.sidecar]
         extensions = dict.fromkeys([*readable_extensions(), *sidecars])
         patterns = " ".join(f"*{extension}" for extension in extensions)
-        self._ask("Open", QFileDialog.FileMode.ExistingFiles, f"Images ({patterns});;All files (*)")
+        kinds = f"Images and tables ({patterns});;All files (*)"
+        self._ask("Open", QFileDialog.FileMode.ExistingFiles, kinds)
 
     def ask_for_folder(self) -> None:
         self._ask("Compress a folder", QFileDialog.FileMode.Directory, "")
@@ -123,5 +123,7 @@ class Opener(QObject):
             )
         elif os.path.isfile(offer.text().strip()):
             self.open(offer.text().strip())
+        elif any(map(str.isdigit, text := offer.text())):
+            self._document.open(lambda _: decode(text.encode(), _NUMBERS), _NUMBERS)
         else:
-            self.refused.emit("That is not an image. Copy or drag a picture, or its file.")
+            self.refused.emit("That is not an image. Copy or drag a picture, its file, or numbers.")

@@ -6,9 +6,9 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QShowEvent
 
 from imgsvd.gui import theme
-from imgsvd.gui.diagrams.page import GROUP_COLORS
 from imgsvd.gui.panel.plot import Plot, pen
 from imgsvd.gui.state.document import Document
+from imgsvd.gui.theme import GROUP_COLORS
 from imgsvd.view.components import sample_scores
 
 _REACH_PIXELS = 14

@@ -92,7 +92,7 @@ class Document(QObject):
         self,
         read: Callable[[Reading], Picture],
         name: str,
-        labels: Labels | None = None,
+        credit: str = "",
         **wishes: Any,
     ) -> None:
         """Nothing changes until `read` has succeeded."""
@@ -106,11 +106,11 @@ class Document(QObject):
             return picture, first_view(picture)
 
         self._asked_while_reading = False
-        self.reading.start(work, partial(self._adopt, name, labels or Labels(), wishes), "Opening")
+        self.reading.start(work, partial(self._adopt, name, credit, wishes), "Opening")
         self.stop_analysing()
 
     def _adopt(
-        self, name: str, labels: Labels, wishes: dict[str, Any], opened: tuple[Picture, FirstView]
+        self, name: str, credit: str, wishes: dict[str, Any], opened: tuple[Picture, FirstView]
     ) -> None:
         before, (picture, view) = self.state, opened
         self._levels = list(view.levels)
@@ -127,6 +127,7 @@ class Document(QObject):
         if self._asked_while_reading:
             asked = replace(asked, rank=before.asked.rank, energy=before.asked.energy)
         self._cache.clear()
+        labels = Labels.of(picture, credit)
         self.state = State(
             asked, picture, picture, name, labels, frame=picture.shown_frame(asked.frame)
         )

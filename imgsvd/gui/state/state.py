@@ -8,6 +8,7 @@ from imgsvd.base.lazy import lazy
 from imgsvd.data.picture import Levels, Picture
 from imgsvd.decomposition.methods import METHODS, SVD
 from imgsvd.decomposition.protocol import Decomposition
+from imgsvd.gui.theme import GROUP_COLORS
 from imgsvd.view.values import is_matrix, is_table
 
 if TYPE_CHECKING:
@@ -47,6 +48,15 @@ class Labels:
     groups: tuple[int, ...] = ()
     group_names: tuple[str, ...] = ()
     credit: str = ""
+
+    @staticmethod
+    def of(picture: Picture, credit: str = "") -> "Labels":
+        meaning = picture.meaning
+        columns = tuple(name.replace("_", " ") for name in meaning.column_names)
+        names = tuple(dict.fromkeys(meaning.row_names))
+        if not 1 < len(names) <= min(len(GROUP_COLORS), picture.height / 2):
+            return Labels(columns, credit=credit)
+        return Labels(columns, tuple(map(names.index, meaning.row_names)), names, credit)
 
 
 @dataclass(frozen=True)
