@@ -23,7 +23,8 @@ def is_matrix(picture: Picture) -> bool:
 
 def is_table(picture: Picture) -> bool:
     """Whether it is a matrix of many samples, which can be drawn as points."""
-    return is_matrix(picture) and picture.width > 1 and picture.height > max(5, 2 * picture.width)
+    least_rows = 5 if picture.meaning.column_names else max(5, 2 * picture.width)
+    return is_matrix(picture) and picture.width > 1 and picture.height > least_rows
 
 
 def result_type(picture: Picture) -> np.dtype[Any]:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from PySide6.QtGui import QGuiApplication
 
@@ -31,3 +32,15 @@ def test_a_dropped_spreadsheet_has_its_names_and_groups(user, tmp_path):
     labels = user.window.document.state.labels
     assert labels.columns[0] == "sepal length"
     assert labels.group_names == ("<b>x", "versicolor", "virginica")
+
+
+@pytest.mark.parametrize("shape", [(12, 900), (3000, 3)])
+def test_a_table_of_any_shape_is_drawn_in_every_view(user, tmp_path, shape):
+    rows = np.random.default_rng(0).random(shape).round(4).astype(str).tolist()
+    heads = [f"v{column}" for column in range(shape[1])]
+    lines = [["kind", *heads], *(["ab"[index % 2], *row] for index, row in enumerate(rows))]
+    (tmp_path / "a.csv").write_text("\n".join(map(",".join, lines)))
+    user.open(tmp_path / "a.csv")
+    for view in ("Factors", "Layers", "Compressed"):
+        user.choose(view)
+        assert user.diagram_lines()

@@ -61,7 +61,7 @@ def open_png(source: ByteSource) -> Dataset:
     named, said = dict(chunks), texts.texts_of(chunks)
     tags = texts.tags_of(chunks, said)
     unknown = (kind for kind in named if kind not in _UNDERSTOOD | _HINTS)
-    attachments = (*texts.free_texts(said), *(Attachment(f"chunk “{k.decode()}”") for k in unknown))
+    attachments = (*texts.free_texts(said), *map(_as_attachment, unknown))
     coloring, code_points = _coloring(named, is_grey=header.color_type in (GREY, GREY_ALPHA))
     meaning = Meaning(coloring=coloring, orientation=tags.orientation, dpi=_dpi(named) or tags.dpi)
     axes = None
@@ -170,3 +170,7 @@ def _to_dpi(per_metre: int) -> float:
 def _most_samples(header: ImageHeader) -> int:
     """A colour key may add alpha."""
     return 2 if header.color_type in (GREY, GREY_ALPHA) else 4
+
+
+def _as_attachment(kind: bytes) -> Attachment:
+    return Attachment("time of the last change" if kind == b"tIME" else f"chunk “{kind.decode()}”")

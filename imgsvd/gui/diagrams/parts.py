@@ -219,7 +219,8 @@ class Parts:
     def _draw_groups(self, area: QRectF) -> None:
         """A stripe beside the rows, in the colour of each one's group."""
         groups = self.subject.labels.groups if self.subject.style.is_the_picture else ()
+        groups = tuple(groups[row] for row in self.matrices.rows) if groups else ()
         starts = [row for row in range(len(groups)) if not row or groups[row] != groups[row - 1]]
         for start, stop in zip(starts, [*starts[1:], len(groups)], strict=False):
-            top, bottom = (area.y() + area.height() * row / self.m for row in (start, stop))
+            top, bottom = (area.y() + area.height() * row / len(groups) for row in (start, stop))
             self.sheet.fill(QRectF(area.x() - 4, top, 3, bottom - top), GROUP_COLORS[groups[start]])

@@ -19,6 +19,7 @@ from imgsvd.view.points import Plane, plane_of
 from imgsvd.view.values import stored_values, values_at_rank
 
 _MOST_LISTED_COLUMNS = 6
+_MOST_ARROWS, _SHORTEST_ARROW = 4, 0.1
 
 
 def draw_points(subject: Subject, sheet: Sheet) -> None:
@@ -170,11 +171,16 @@ class _Plot:
         return QLineF(*(self._place(self._plane.centre + t * direction) for t in (first, last)))
 
     def _draw_columns(self, directions: Array) -> None:
-        """In a free corner, an arrow for each named column: the way in which it grows."""
-        sheet, line, names = self._sheet, self._sheet.line, self._subject.labels.columns
-        arrows = [
-            QLineF(QPointF(), QPointF(x, -y) * 4.5 * line) for x, y in directions[: len(names)]
-        ]
+        """In a free corner, an arrow for each named column that counts: the way it grows."""
+        sheet, line, heads = self._sheet, self._sheet.line, self._subject.labels.columns
+        if not heads:
+            return
+        lengths = np.hypot(*directions.T)
+        longest = np.argsort(-lengths, kind="stable")[:_MOST_ARROWS]
+        chosen = longest[lengths[longest] > _SHORTEST_ARROW * lengths.max()]
+        places = self._subject.matrices(sheet).columns
+        names = [heads[place] for place in places[chosen]]
+        arrows = [QLineF(QPointF(), QPointF(x, -y) * 4.5 * line) for x, y in directions[chosen]]
         labels: list[QRectF] = []
         for name, arrow in zip(names, arrows, strict=True):
             box = QRectF(arrow.x2() + 3, arrow.y2() - line, sheet.width_of(name, SMALL), line)
