@@ -34,7 +34,7 @@ def check_exact(matrix):
         assert squared_error(decomposition, rank) <= max(errors[rank - 1], at_50_db) * 10**0.001
         assert not np.isnan([decomposition.energy(rank), decomposition.psnr(rank)]).any()
     # The factors themselves, not only `reconstruct`, give back the pixels.
-    whole = decomposition.planes(len(values), slice(0, len(matrix)), slice(0, matrix.shape[1]))
+    whole = decomposition.planes(len(values), 0, slice(0, len(matrix)), slice(0, matrix.shape[1]))
     assert np.abs(whole[0] - matrix).max() < 0.05
     assert np.array_equal(decomposition.reconstruct(len(values)), matrix)
     assert decomposition.energy(len(values)) == 1
