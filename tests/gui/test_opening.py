@@ -62,7 +62,7 @@ def test_opening_in_mid_computation_shows_only_the_second(user, large_file, phot
         lambda _: shown.add(user.canvas.frame.request.scene.original.width)
     )
     user.open(photo_file)
-    user.wait(lambda: threading.active_count() == 1)
+    user.wait_for_workers()
     user.qtbot.wait(30)
     assert shown == {301}
 

@@ -4,7 +4,6 @@ import gc
 import io
 import os
 import random
-import threading
 
 import numpy as np
 import psutil
@@ -173,7 +172,7 @@ def test_random_use_ends_with_the_right_picture(user, paths, tmp_path, caplog):
     user.wait(lambda: not window.saver.is_saving)
     check_nothing_is_stale(user)
     window.close()
-    user.wait(lambda: threading.active_count() == 1)
+    user.wait_for_workers()
     assert not caplog.records and not list(tmp_path.glob(".*"))
     announced = [path for path in saved if any(f"Saved {path.name}:" in each for each in told)]
     assert announced

@@ -1,5 +1,6 @@
 """Drives the real window with real events."""
 
+import threading
 import warnings
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
@@ -14,6 +15,8 @@ LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 class User:
     def __init__(self, window, qtbot):
+        # Zarr and Dask keep theirs from earlier tests.
+        self._earlier_threads = set(threading.enumerate())
         self.window, self.qtbot = window, qtbot
         self.document, self.canvas = window.document, window.workspace.canvas
         self.diagrams = window.workspace.diagrams
@@ -23,6 +26,9 @@ class User:
 
     def wait(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
+
+    def wait_for_workers(self):
+        self.wait(lambda: set(threading.enumerate()) <= self._earlier_threads)
 
     def settle(self):
         lanes = (*self.document.lanes, self.canvas.frames, self.diagrams.lane)
