@@ -59,11 +59,15 @@ class SourceFile:
         )
 
     @lazy
+    def _as_stored(self) -> Dataset:
+        return open_bytes(self._content, "the source")
+
+    @lazy
     def is_final(self) -> bool:
         """Whether it is imgsvd's own, and holds nothing that must now be left out."""
         if self.stamp is None:
             return False
-        own = open_bytes(self._content, "the source")
+        own = self._as_stored
         wanted = at_level(own, self._level)
         loses_location = own.metadata.tags.has_location and not wanted.metadata.tags.has_location
         return not (loses_location or left_out(own, wanted))
@@ -77,8 +81,7 @@ class SourceFile:
         with suppress(
             DamageError, LookupError, ValueError, OverflowError, struct.error, zlib.error
         ):
-            own = open_bytes(self._content, "the source")
-            return repack(self._content, at_level(own, self._level))
+            return repack(self._content, at_level(self._as_stored, self._level))
         return None
 
     def within(self, size: float) -> bytes | None:

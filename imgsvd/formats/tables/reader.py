@@ -16,7 +16,7 @@ from imgsvd.data.metadata.record import Attachment, Metadata
 from imgsvd.errors import ReadError
 from imgsvd.formats.tables.literals import Literal, literal_in
 from imgsvd.formats.tables.rows import MAX_ROWS, Row, TextRows, check_size
-from imgsvd.formats.tables.spelling import is_missing, marks_of, number_of, with_a_mark
+from imgsvd.formats.tables.spelling import has_a_mark, is_missing, marks_of, number_of
 from imgsvd.formats.tables.structure import Structure, is_a_footer, structure_of
 
 _LONGEST_LITERAL = 1 << 22
@@ -114,10 +114,10 @@ def _decimal_mark(rows: TextRows, structure: Structure) -> str:
     """The first cell that can be read in only one way settles it for all."""
     doubtful: tuple[Row, int] | None = None
     for row in _body(rows, structure, []):
-        if not any(with_a_mark(["".join(row.cells)])):
+        if not has_a_mark("".join(row.cells)):
             continue
         for column in structure.numeric:
-            for cell in with_a_mark([row.cell(column)]):
+            if has_a_mark(cell := row.cell(column)):
                 if len(marks := marks_of(cell)) == 1:
                     return marks
                 doubtful = doubtful or ((row, column) if marks else None)

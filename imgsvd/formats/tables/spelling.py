@@ -1,7 +1,6 @@
 """Numbers as spreadsheets and books spell them."""
 
 import re
-from collections.abc import Iterable
 
 _CURRENCY = "$€£¥"
 _SPACES = " \u00a0\u202f\u2009'’"
@@ -55,5 +54,5 @@ def is_missing(cell: str) -> bool:
     return not cell or _MISSING.fullmatch(cell) is not None
 
 
-def with_a_mark(cells: Iterable[str]) -> Iterable[str]:
-    return (cell for cell in cells if "." in cell or "," in cell)
+def has_a_mark(text: str) -> bool:
+    return "." in text or "," in text
